@@ -382,7 +382,7 @@ fn random() -> Result<String, String> {
 }
 
 /// The address has been shown too, so a failure here loses nothing.
-fn open_browser(page: &Url) {
+pub fn open_browser(page: &Url) {
     let usual = if cfg!(target_os = "macos") {
         "open"
     } else if cfg!(windows) {

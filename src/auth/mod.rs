@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
 use url::Url;
 
-pub use flow::{LoginOptions, login};
+pub use flow::{LoginOptions, login, open_browser};
 
 use crate::model::InputError;
 use crate::model::input::io_cause;

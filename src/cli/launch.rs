@@ -1,6 +1,7 @@
 //! From flags and config to an audit, in the explorer or headless.
 
 use std::io::IsTerminal;
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::args::{AuditArgs, DemoArgs, ExplorerArgs, OutputArgs};
@@ -13,27 +14,52 @@ use crate::model::InputError;
 use crate::render::summary;
 use crate::setup::{Settings, Target, clients};
 use crate::store::Store;
-use crate::tui::{self, Entry, Watch};
+use crate::tui::{self, Configured, Entry, Reader, Watch};
 
 /// The target that the flags give, which may be one that a config file names.
 pub fn target(args: &AuditArgs, config: &Config) -> Result<Option<Target>, InputError> {
-    let target = given_or_named(args, config)?;
+    let (target, risk) = unconfirmed(args, config)?;
+    let name = args.target.url.as_deref().unwrap_or_default();
+    match risk {
+        Some(risk)
+            if !consent(
+                &format!("The project's config says that {name} {risk}"),
+                false,
+            ) =>
+        {
+            Err(InputError::new(format!(
+                "{name} {risk}; pass --yes to allow it"
+            )))
+        }
+        _ => Ok(target),
+    }
+}
+
+/// The same, and why the user has to agree to it first, if they have to.
+fn unconfirmed(
+    args: &AuditArgs,
+    config: &Config,
+) -> Result<(Option<Target>, Option<String>), InputError> {
+    let (target, risk) = given_or_named(args, config)?;
     let is_out_of_reach = target.as_ref().is_some_and(|target| !target.is_command());
     if is_out_of_reach && args.sandbox.sandbox && !args.config.is_vetting {
         return Err(InputError::new(
             "--sandbox confines only a command; give one after --, or leave the flag out",
         ));
     }
-    Ok(target)
+    Ok((target, risk))
 }
 
-fn given_or_named(args: &AuditArgs, config: &Config) -> Result<Option<Target>, InputError> {
+fn given_or_named(
+    args: &AuditArgs,
+    config: &Config,
+) -> Result<(Option<Target>, Option<String>), InputError> {
     let Some((server, is_trusted)) = config
         .targets
         .iter()
         .find(|(server, _)| Some(&server.name) == args.target.url.as_ref())
     else {
-        return args.target.target();
+        return Ok((args.target.target()?, None));
     };
     let target = server
         .target
@@ -45,23 +71,10 @@ fn given_or_named(args: &AuditArgs, config: &Config) -> Result<Option<Target>, I
         .then(|| format!("gets your credentials, at {target}"));
     let is_harmless =
         clients::is_harmless(&target, &server.variables, &config.settings_under(args)?);
-    match clients::risk(&target, &server.variables)
+    let risk = clients::risk(&target, &server.variables)
         .or(sends_credentials)
-        .filter(|_| !is_trusted && !is_harmless)
-    {
-        Some(risk)
-            if !consent(
-                &format!("The project's config says that {} {risk}", server.name),
-                false,
-            ) =>
-        {
-            Err(InputError::new(format!(
-                "{} {risk}; pass --yes to allow it",
-                server.name
-            )))
-        }
-        _ => args.target.equip(target).map(Some),
-    }
+        .filter(|_| !is_trusted && !is_harmless);
+    Ok((Some(args.target.equip(target)?), risk))
 }
 
 pub fn missing() -> InputError {
@@ -96,23 +109,54 @@ pub async fn run(mut args: AuditArgs, explorer: Option<ExplorerArgs>) -> Result<
     let Some(explorer) = explorer.filter(|_| wants_explorer(&args.output)) else {
         return audit::run(target.ok_or_else(missing)?, settings, &args.output).await;
     };
-    let named = config
-        .targets
-        .into_iter()
-        .map(|(server, _)| Entry::configured("config", server))
-        .collect();
-    explore(
-        options(
+    // A pipe gives what it has once, and so cannot be read for a rerun.
+    let files = args
+        .target
+        .access
+        .env_file
+        .iter()
+        .chain(&args.config.config);
+    let files = files.chain(&args.target.tools).chain(&args.target.cases);
+    let reads_a_pipe = files.into_iter().any(|path| !path.is_file())
+        || args
+            .target
+            .card
+            .as_ref()
+            .is_some_and(|card| card == "-" || card.starts_with("/dev/"));
+    let configured = Configured {
+        risk: if reads_a_pipe {
+            None
+        } else {
+            unconfirmed(&args, &config)?.1
+        },
+        target,
+        settings,
+        named: named(config),
+    };
+    let saves = !args.output.no_save;
+    let reader: Reader = Arc::new(move || {
+        let config = Config::read(&args.config)?;
+        let (target, risk) = unconfirmed(&args, &config)?;
+        Ok(Configured {
             target,
-            settings,
-            &explorer,
-            Store::open(),
-            !args.output.no_save,
-            named,
-        ),
-        true,
-    )
-    .await
+            risk,
+            settings: config.settings_under(&args)?,
+            named: named(config),
+        })
+    });
+    let options = tui::Options {
+        reader: (!reads_a_pipe).then_some(reader),
+        saves,
+        ..options(configured, &explorer, Store::open())
+    };
+    explore(options, true).await
+}
+
+fn named(config: Config) -> Vec<Entry> {
+    let servers = config.targets.into_iter();
+    servers
+        .map(|(server, _)| Entry::configured("config", server))
+        .collect()
 }
 
 pub async fn demo(args: DemoArgs) -> Result<Exit, InputError> {
@@ -136,38 +180,37 @@ pub async fn demo(args: DemoArgs) -> Result<Exit, InputError> {
     store
         .save(&demo.earlier(settings.clone()).await?)?
         .set_label("the version before")?;
-    explore(
-        options(
-            Some(demo.target()?),
-            settings,
-            &args.explorer,
-            Ok(store),
-            true,
-            Vec::new(),
-        ),
-        false,
-    )
-    .await
+    // Nor does a case that is saved on the tour land in the user's folder.
+    let cases = folder.path().join("cases.toml");
+    crate::store::cases::append(&cases, crate::demo::CASE)?;
+    let configured = Configured {
+        target: Some(demo.target()?.cases(cases)?),
+        risk: None,
+        settings,
+        named: Vec::new(),
+    };
+    let options = tui::Options {
+        is_a_tour: true,
+        ..options(configured, &args.explorer, Ok(store))
+    };
+    explore(options, false).await
 }
 
 fn options(
-    target: Option<Target>,
-    settings: Settings,
+    configured: Configured,
     args: &ExplorerArgs,
     store: Result<Store, InputError>,
-    saves: bool,
-    named: Vec<Entry>,
 ) -> tui::Options {
     let interval = args
         .watch_every
         .map(|seconds| Duration::from_secs(seconds.into()));
     let watch = Watch::new(args.watch, interval, args.watch_path.clone());
     tui::Options {
-        target,
-        settings,
-        named,
+        configured,
+        reader: None,
+        is_a_tour: false,
         store,
-        saves,
+        saves: true,
         mouse: !args.no_mouse,
         watch,
     }

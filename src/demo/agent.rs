@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::node;
 use crate::host::{Offer, structured_result, text_result};
+use crate::protocol::mcp::TASKS_EXTENSION;
 
 const USDC_ON_BASE: &str = "0x833589fCD6eDb6E08f4c7C32D4f71b54bdA02913";
 const ANOTHER_PAYEE: &str = "0x2222222222222222222222222222222222222222";
@@ -12,11 +13,12 @@ fn version(is_earlier: bool) -> &'static str {
     if is_earlier { "1.3.0" } else { "1.4.0" }
 }
 
-pub fn offer(is_earlier: bool) -> Offer {
+/// `more` are the tools that both versions have alike.
+pub fn offer(is_earlier: bool, is_modern: bool, more: Vec<Value>) -> Offer {
     let by_station = json!({
         "type": "object",
         "properties": {
-            "station": {"type": "string", "description": "A station's name, such as Dover."},
+            "station": {"type": "string", "description": "A station's name, such as Dover.", "examples": ["Dover"]},
         },
         "required": ["station"],
     });
@@ -29,7 +31,21 @@ pub fn offer(is_earlier: bool) -> Offer {
     };
     let mut berth = json!({
         "type": "object",
-        "properties": {"station": {"type": "string"}, "nights": {"type": "integer", "minimum": 1}},
+        "properties": {
+            "station": {"type": "string", "description": "A station's name, such as Dover.", "examples": ["Dover"]},
+            "nights": {"type": "integer", "minimum": 1, "maximum": 14},
+            "size": {"type": "string", "enum": ["small", "medium", "large"]},
+            "power": {"type": "boolean", "description": "Whether to have shore power."},
+            "crew": {
+                "type": "array",
+                "description": "Who is aboard.",
+                "items": {
+                    "type": "object",
+                    "properties": {"name": {"type": "string"}, "isSkipper": {"type": "boolean"}},
+                    "required": ["name"],
+                },
+            },
+        },
         "required": ["station"],
     });
     let mut tools = Vec::new();
@@ -74,7 +90,32 @@ pub fn offer(is_earlier: bool) -> Offer {
             "annotations": {"readOnlyHint": false, "destructiveHint": true},
         }),
     ]);
+    tools.extend(more);
+    let mut capabilities = json!({"tools": {}, "resources": {}, "prompts": {}, "completions": {}});
+    let mut other_methods = vec![
+        "resources/list",
+        "resources/templates/list",
+        "resources/read",
+        "prompts/list",
+        "prompts/get",
+        "completion/complete",
+    ];
+    // It keeps no sessions, which the older era would need for these.
+    if is_modern {
+        capabilities["tools"]["listChanged"] = true.into();
+        capabilities["resources"]["subscribe"] = true.into();
+        capabilities["logging"] = json!({});
+        capabilities["extensions"] = json!({TASKS_EXTENSION: {}});
+        other_methods.extend([
+            "subscriptions/listen",
+            "tasks/get",
+            "tasks/update",
+            "tasks/cancel",
+        ]);
+    }
     Offer {
+        capabilities,
+        other_methods,
         info: json!({"name": "tide-tables", "version": version(is_earlier)}),
         instructions: "Heights are in metres above chart datum.".into(),
         tools,
@@ -141,10 +182,16 @@ pub fn card(origin: &str, is_earlier: bool) -> Value {
             "Paid storm surge forecasts.",
         ),
         skill("book_berth", "Book a berth", "Marina bookings."),
+        skill("draw_chart", "Draw a chart", "The day's tide as a picture."),
+        skill("watch_tide", "Watch the tide", "The tide hour by hour."),
+        skill("plan_passage", "Plan a passage", "When to leave."),
+        skill("sign_waiver", "Sign the waiver", "The marina's paperwork."),
     ];
-    skills.extend(
-        (!is_earlier).then(|| skill("order_fuel", "Order fuel", "Fuel delivered to a berth.")),
-    );
+    if !is_earlier {
+        let mut fuel = skill("order_fuel", "Order fuel", "Fuel delivered to a berth.");
+        fuel["examples"] = json!(["I need diesel."]);
+        skills.push(fuel);
+    }
     json!({
         "name": "Tide Tables",
         "description": "Tides and storms for sailors.",

@@ -2,6 +2,10 @@
 //! by the real engine.
 
 mod agent;
+mod chandler;
+mod endpoint;
+mod library;
+mod marina;
 mod node;
 
 use std::sync::Arc;
@@ -11,15 +15,18 @@ use std::time::Duration;
 use serde_json::Value;
 
 use crate::engine::assess;
+use crate::host;
 use crate::host::http::{self, Listener, Request, Response};
-use crate::host::{self, Step};
-use crate::model::json::Loose;
 use crate::model::{InputError, Report};
-use crate::protocol::mcp::meta;
 use crate::setup::{Settings, Target};
+use chandler::Chandler;
+use marina::Marina;
 
 /// Enough to watch the panes fill.
 const LATENCY: Duration = Duration::from_millis(180);
+
+/// The one that the tour starts with.
+pub const CASE: &str = "[[case]]\nname = \"Dover is a station\"\ntool = \"list_stations\"\nexpect.contains = \"Dover\"\n";
 
 pub struct Demo {
     listener: Listener,
@@ -30,12 +37,12 @@ pub struct Demo {
 impl Demo {
     pub async fn start() -> Result<Self, InputError> {
         let is_earlier = Arc::new(AtomicBool::new(false));
-        let flag = is_earlier.clone();
+        let (flag, state) = (is_earlier.clone(), Arc::<(Marina, Chandler)>::default());
         let handler = move |request: Request, origin: String| {
-            let is_earlier = flag.load(Ordering::Relaxed);
+            let (is_earlier, state) = (flag.load(Ordering::Relaxed), state.clone());
             async move {
                 tokio::time::sleep(if is_earlier { Duration::ZERO } else { LATENCY }).await;
-                route(&request, &origin, is_earlier)
+                route(&state, &request, &origin, is_earlier)
             }
         };
         let listener = http::listen(0, handler)
@@ -70,20 +77,28 @@ impl Demo {
     }
 }
 
-fn route(request: &Request, origin: &str, is_earlier: bool) -> Response {
-    let body = serde_json::from_slice::<Value>(request.body());
+fn route(
+    (marina, chandler): &(Marina, Chandler),
+    request: &Request,
+    origin: &str,
+    is_earlier: bool,
+) -> Response {
+    let body = serde_json::from_slice::<Value>(request.body()).unwrap_or_default();
     match (request.method().as_str(), request.uri().path()) {
-        ("POST", "/mcp") => mcp(request, body.ok(), is_earlier),
+        ("POST", "/mcp") => endpoint::serve(marina, request, origin, is_earlier),
         (_, "/mcp") => http::response(405, "text/plain", ""),
-        ("POST", "/a2a") => reply(host::error(
-            &body.unwrap_or_default(),
-            200,
-            -32001,
-            "Task not found",
-        )),
-        ("POST", "/rpc") => http::json(200, &node::answer(&body.unwrap_or_default(), origin)),
+        ("POST", "/a2a") => match chandler.answer(&body) {
+            Some(answer) => http::json(200, &answer),
+            None => endpoint::reply(host::error(&body, 200, -32001, "Task not found")),
+        },
+        ("GET", "/keys.json") => http::json(200, &chandler::key_set()),
+        ("GET", "/waiver") => http::response(200, "text/plain", "Signed. Go back to the terminal."),
+        ("POST", "/rpc") => http::json(200, &node::answer(&body, origin)),
         ("GET", "/.well-known/agent-card.json") => {
-            let mut response = http::json(200, &agent::card(origin, is_earlier));
+            let mut response = http::json(
+                200,
+                &chandler::signed(agent::card(origin, is_earlier), origin),
+            );
             let headers = [
                 ("cache-control", "max-age=300"),
                 ("etag", if is_earlier { "\"1\"" } else { "\"2\"" }),
@@ -100,58 +115,4 @@ fn route(request: &Request, origin: &str, is_earlier: bool) -> Response {
         }
         _ => http::response(404, "text/plain", "Not found"),
     }
-}
-
-fn reply(step: Step) -> Response {
-    match step {
-        Step::Reply(status, message) => http::json(status, &message),
-        _ => http::response(202, "text/plain", ""),
-    }
-}
-
-/// It never looks at `Origin`, which is one of its faults.
-fn mcp(request: &Request, message: Option<Value>, is_earlier: bool) -> Response {
-    let header = |name: &str| {
-        request
-            .headers()
-            .get(name)
-            .and_then(|value| value.to_str().ok())
-    };
-    let Some(message) = message else {
-        return reply(host::error(&Value::Null, 400, -32700, "Parse error"));
-    };
-    let version = header("mcp-protocol-version");
-    let differs = |name: &str, value: &Value| value.is_string() && header(name) != value.as_str();
-    let mirrored = [
-        (
-            "mcp-protocol-version",
-            &message["params"]["_meta"][meta::VERSION],
-        ),
-        ("mcp-method", &message["method"]),
-        ("mcp-name", &message["params"]["name"]),
-    ];
-    let offer = agent::offer(is_earlier);
-    reply(match offer.step(&message, false) {
-        _ if header("content-type") != Some("application/json") => {
-            host::error(&message, 415, -32600, "Send application/json")
-        }
-        _ if host::is_modern(&message)
-            && mirrored.iter().any(|(name, value)| differs(name, value)) =>
-        {
-            host::error(&message, 400, -32020, "Header mismatch")
-        }
-        _ if !host::is_modern(&message)
-            && version.is_some_and(|version| crate::model::Revision::parse(version).is_none()) =>
-        {
-            host::error(&message, 400, -32600, "Unsupported protocol version")
-        }
-        Step::Call { tool, arguments } => Step::Reply(
-            200,
-            offer.finish(
-                &message,
-                agent::call(&tool, arguments["station"].text(), is_earlier),
-            ),
-        ),
-        step => step,
-    })
 }

@@ -202,6 +202,7 @@ pub fn identity(evidence: &Evidence) -> Option<IdentityEntry> {
             .iter()
             .map(summary)
             .collect(),
+        conditions: super::conditions::of(best, evidence),
     })
 }
 
@@ -238,6 +239,7 @@ pub fn reputation(evidence: &Evidence) -> Option<ReputationEntry> {
             .map(|rating| (rating.mean * 100.0).round() as i64),
         value_decimals: rating.as_ref().map(|_| 2),
         median_value: rating.map(|rating| rating.median),
+        histogram: ratings::histogram(live()),
         tags: tags.into_iter().take(MOST_TAGS).collect(),
         trusted: ratings::by_tag(
             live().filter(|entry| reputation.trusted_reviewers.contains(&entry.reviewer)),

@@ -7,6 +7,12 @@ use crate::rules::catalogue;
 use crate::setup::Settings;
 
 pub fn grade(report: &mut Report, settings: &Settings, complete: bool, has_mcp: bool) {
+    assess(report, complete);
+    report.entries.compliance = compliance(report, settings).filter(|_| has_mcp);
+}
+
+/// The grade alone.
+pub fn assess(report: &mut Report, complete: bool) {
     let [error_count, warning_count, info_count] =
         Severity::ALL.map(|severity| report.count(severity));
     let grade = if error_count > 0 {
@@ -25,7 +31,6 @@ pub fn grade(report: &mut Report, settings: &Settings, complete: bool, has_mcp: 
         grade: grade.to_string(),
         complete,
     };
-    report.entries.compliance = compliance(report, settings).filter(|_| has_mcp);
 }
 
 /// A rule that passed counts at its own severity, and one that failed at that of its gravest

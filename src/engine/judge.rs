@@ -269,7 +269,11 @@ impl Judge {
                     format!("{} (the default of {sdk})", fault.message),
                     SDKS_FIX,
                 ),
-                None => (rule.severity_of(code), fault.message, rule.fix),
+                None => (
+                    rule.severity_of(code),
+                    fault.message,
+                    fault.fix.unwrap_or(rule.fix),
+                ),
             };
         Finding {
             code: code.into(),

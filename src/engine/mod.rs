@@ -1,14 +1,15 @@
 //! Runs the layers at once, judges their evidence as it arrives, and sends the news on one channel.
 
 mod agent_facts;
+mod conditions;
 mod facts;
 mod flags;
 mod grading;
 mod judge;
+pub(crate) mod live;
 mod outlet;
 mod risk;
 pub(crate) mod single;
-pub(crate) mod trial;
 
 use std::sync::Arc;
 

@@ -3,6 +3,7 @@
 use serde_json::{Map, Value};
 use tokio_util::sync::CancellationToken;
 
+use crate::evidence::List;
 use crate::model::InputError;
 use crate::model::input::parse_json;
 use crate::model::text::{nearest, quoted};
@@ -125,7 +126,7 @@ impl Single {
             }
             Subject::Tool(name) => name,
         };
-        let tools = probe::read_tools(session).await;
+        let tools = probe::read_list(session, List::Tools).await.items;
         let listed = tools.iter().find(|listed| tool::name(listed) == name);
         if let Some(near) =
             nearest(&name, tools.iter().map(tool::name)).filter(|_| listed.is_none())

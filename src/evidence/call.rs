@@ -20,6 +20,8 @@ pub enum Occasion {
     Capable,
     Case,
     Fuzz,
+    /// A person made it in the explorer.
+    Try,
 }
 
 #[derive(Debug, Clone)]

@@ -4,7 +4,8 @@ use std::convert::Infallible;
 use std::io;
 
 use bytes::Bytes;
-use http_body_util::{BodyExt, Full, Limited};
+use http_body_util::combinators::UnsyncBoxBody;
+use http_body_util::{BodyExt, Full, Limited, StreamBody};
 use hyper::service::service_fn;
 use hyper_util::rt::TokioIo;
 use tokio::net::TcpListener;
@@ -13,7 +14,7 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 const REQUEST_BYTES: usize = 2 * 1024 * 1024;
 
 pub type Request = http::Request<Bytes>;
-pub type Response = http::Response<Full<Bytes>>;
+pub type Response = http::Response<UnsyncBoxBody<Bytes, Infallible>>;
 
 pub struct Listener {
     pub origin: String,
@@ -24,12 +25,29 @@ pub fn response(status: u16, content_type: &str, body: impl Into<Bytes>) -> Resp
     http::Response::builder()
         .status(status)
         .header("content-type", content_type)
-        .body(Full::new(body.into()))
+        .body(Full::new(body.into()).boxed_unsync())
         .unwrap_or_default()
 }
 
 pub fn json(status: u16, body: &serde_json::Value) -> Response {
     response(status, "application/json", body.to_string())
+}
+
+/// An event stream, which ends when its sender is dropped.
+pub fn events(mut messages: tokio::sync::mpsc::Receiver<serde_json::Value>) -> Response {
+    let event = |message| {
+        Ok(hyper::body::Frame::data(
+            format!("data: {message}\n\n").into(),
+        ))
+    };
+    let frames = futures_util::stream::poll_fn(move |context| {
+        messages.poll_recv(context).map(|next| next.map(event))
+    });
+    http::Response::builder()
+        .header("content-type", "text/event-stream")
+        .header("x-accel-buffering", "no")
+        .body(StreamBody::new(frames).boxed_unsync())
+        .unwrap_or_default()
 }
 
 /// Port 0 is any free one. The handler gets each request, and the listener's own origin.

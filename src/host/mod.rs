@@ -13,7 +13,10 @@ use crate::protocol::schema;
 pub struct Offer {
     pub info: Value,
     pub instructions: String,
+    pub capabilities: Value,
     pub tools: Vec<Value>,
+    /// The methods that its owner answers, beside `tools/call`.
+    pub other_methods: Vec<&'static str>,
     /// What starts the message about a bad argument at a pointer.
     pub code_of: fn(&str, &Value) -> &'static str,
 }
@@ -23,6 +26,8 @@ pub enum Step {
     Ignore,
     /// Send this, over HTTP with this status.
     Reply(u16, Value),
+    /// Answer one of the other methods.
+    Other,
     /// Run a tool whose arguments fit its schema, and hand the result to [`Offer::finish`].
     Call {
         tool: String,
@@ -100,7 +105,7 @@ impl Offer {
             }
             "server/discover" if is_modern => reply(json!({
                 "supportedVersions": [Revision::NEWEST.as_str()],
-                "capabilities": {"tools": {}},
+                "capabilities": self.capabilities,
                 "instructions": self.instructions,
             })),
             "initialize" if !is_modern && is_initialized => {
@@ -113,7 +118,7 @@ impl Offer {
                     .unwrap_or(Revision::NEWEST_LEGACY);
                 reply(json!({
                     "protocolVersion": revision.as_str(),
-                    "capabilities": {"tools": {}},
+                    "capabilities": self.capabilities,
                     "serverInfo": self.info,
                     "instructions": self.instructions,
                 }))
@@ -152,6 +157,7 @@ impl Offer {
                     },
                 }
             }
+            _ if self.other_methods.contains(&method) => Step::Other,
             _ => error(
                 request,
                 if is_modern { 404 } else { 200 },
@@ -164,9 +170,13 @@ impl Offer {
     /// Wraps a result in its response, with what the request's era adds to it.
     pub fn finish(&self, request: &Value, mut result: Value) -> Value {
         if is_modern(request) {
-            (result["resultType"], result["_meta"]) =
-                ("complete".into(), json!({meta::SERVER: self.info}));
-            if request["method"] != "tools/call" {
+            result["_meta"] = json!({meta::SERVER: self.info});
+            if !result.has("resultType") {
+                result["resultType"] = "complete".into();
+            }
+            let method = request["method"].text();
+            if method.ends_with("/list") || ["server/discover", "resources/read"].contains(&method)
+            {
                 (result["ttlMs"], result["cacheScope"]) = (0.into(), "public".into());
             }
         }

@@ -204,6 +204,17 @@ entries! {
         pub supported_trust: Vec<String>,
         /// Every claim: `{agentId, agentRegistry, status}`.
         pub registrations: Vec<Value>,
+        /// The five that must hold for it to be verified, in the order in which they are checked.
+        pub conditions: Vec<IdentityCondition>,
+    }
+
+    pub struct IdentityCondition {
+        /// chain, registry, token, namesEndpoint or namedBack.
+        pub name: String,
+        /// `None` where it could not be checked.
+        pub holds: Option<bool>,
+        /// What was seen, in a sentence.
+        pub evidence: String,
     }
 
     pub struct ReputationEntry {
@@ -221,6 +232,8 @@ entries! {
         pub average_value: Option<i64>,
         pub value_decimals: Option<u8>,
         pub median_value: Option<f64>,
+        /// How many reviewers rated it from 0 to under 10, and so on to from 90 to 100.
+        pub histogram: Vec<usize>,
         pub tags: BTreeMap<String, TagFigures>,
         /// The `starred` rating among the reviewers that the user trusts.
         pub trusted: Option<TagFigures>,

@@ -15,6 +15,7 @@ mod record;
 mod report;
 mod revision;
 mod risk;
+pub(crate) mod sentence;
 pub(crate) mod strings;
 pub(crate) mod text;
 mod typed;

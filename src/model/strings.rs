@@ -248,7 +248,7 @@ strings! {
     }
     CoverageMatch { text: [declared, available], names: [name], own: [by] }
     IdentityEntry {
-        text: [agent_uri, registration_description, services],
+        text: [agent_uri, registration_description, services, conditions],
         names: [
             agent_id, agent_registry, owner, wallet, registration_name, supported_trust,
             registrations
@@ -258,12 +258,13 @@ strings! {
             block_number, x402_support, is_active
         ]
     }
+    IdentityCondition { text: [evidence], names: [], own: [name, holds] }
     ReputationEntry {
         text: [],
         names: [tags, validators],
         own: [
             is_credited, is_partial, feedback_count, revoked_count, reviewer_count,
-            self_review_count, average_value, value_decimals, median_value, trusted,
+            self_review_count, average_value, value_decimals, median_value, histogram, trusted,
             validation_count, average_response
         ]
     }

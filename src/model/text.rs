@@ -82,6 +82,15 @@ pub fn duration(millis: u64) -> String {
     }
 }
 
+/// "850 B", "1.5 kB", "10.0 MB".
+pub fn size(bytes: usize) -> String {
+    match bytes {
+        0..1000 => format!("{bytes} B"),
+        1000..1_000_000 => format!("{:.1} kB", bytes as f64 / 1e3),
+        _ => format!("{:.1} MB", bytes as f64 / 1e6),
+    }
+}
+
 /// The lower-case words of an identifier: `getWeather`, `get-weather` and `Get weather` agree.
 pub fn words(identifier: &str) -> Vec<String> {
     let mut spaced = String::with_capacity(identifier.len() + 4);

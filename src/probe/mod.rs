@@ -10,7 +10,7 @@ pub mod oauth;
 use std::sync::Arc;
 
 pub use context::{Arrival, Context};
-pub use mcp::{ask_for_a_challenge, read_tools};
+pub use mcp::{ask_for_a_challenge, read_list};
 
 use crate::evidence::Milestone;
 use crate::model::{Layer, StageState};

@@ -9,6 +9,7 @@ use url::Url;
 
 use crate::model::Redirect;
 use crate::model::json::{Loose, integer};
+use crate::model::sentence::sentence;
 use crate::model::text::{clip, duration};
 
 /// Why an exchange did not finish.
@@ -213,8 +214,7 @@ impl Exchange {
             .map(|status| format!("HTTP {status}"));
         let answer = match (self.error(), self.result()) {
             (Some(error), _) => {
-                let message = error["message"]
-                    .text()
+                let message = sentence(error["message"].text())
                     .split_whitespace()
                     .take(30)
                     .collect::<Vec<_>>()

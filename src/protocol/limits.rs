@@ -28,6 +28,9 @@ pub const TRIES: u32 = 6;
 /// How long a request that opens or ends a session may outlive a cancelled audit.
 pub const CLEANUP: Duration = Duration::from_millis(1500);
 
+/// The wait for a request that a person watches, and can cancel.
+pub const ATTENDED: Duration = Duration::from_secs(24 * 3600);
+
 /// The audit's allowance of memory.
 #[derive(Default)]
 pub struct Budget(AtomicUsize);

@@ -236,20 +236,37 @@ fn payments(report: &Report) -> Vec<String> {
         .collect()
 }
 
-fn card(report: &Report) -> Vec<String> {
-    let Some(agent) = &report.entries.a2a else {
-        return Vec::new();
-    };
-    let signature = match agent.signature.state {
+pub fn signature(state: SignatureState) -> &'static str {
+    match state {
         SignatureState::Verified => "signature verified",
         SignatureState::PartlyVerified => "signature partly verified",
         SignatureState::Invalid => "signature invalid",
         SignatureState::KeyUnavailable => "signing key unavailable",
         SignatureState::Unsigned => "unsigned",
         SignatureState::Unknown => "signature in an unknown state",
+    }
+}
+
+fn card(report: &Report) -> Vec<String> {
+    let Some(agent) = &report.entries.a2a else {
+        return Vec::new();
     };
+    let signature = signature(agent.signature.state);
     let skills = report.entries.coverage.as_ref().map_or_else(
-        || plural(agent.skill_count, "skill"),
+        || {
+            let names = Vec::from_iter(
+                agent
+                    .skills
+                    .iter()
+                    .filter_map(|skill| skill["name"].as_str()),
+            );
+            let listed = if names.is_empty() {
+                String::new()
+            } else {
+                format!(": {}", some_of(&names, 4))
+            };
+            format!("{}{listed}", plural(agent.skill_count, "skill"))
+        },
         |coverage| {
             self::coverage(coverage)
                 .replace(", 0 missing", "")

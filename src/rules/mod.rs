@@ -27,4 +27,4 @@ pub use rule::{Rule, Scope};
 pub(crate) use security::entry::RULES as ENTRY_RULES;
 pub(crate) use security::intrusive::is_what_it_is_for;
 pub(crate) use selection::{Selection, explainable, find};
-pub(crate) use verdict::{Fault, Stop, Verdict, fault, none_of};
+pub(crate) use verdict::{Fault, Stop, Verdict, fault, none_of, subject};

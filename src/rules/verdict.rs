@@ -31,6 +31,8 @@ pub struct Fault {
     pub proof: Option<Proof>,
     /// The call that shows it, written as a case.
     pub case: Option<String>,
+    /// Advice of its own, where the rule's does not fit.
+    pub fix: Option<&'static str>,
 }
 
 pub fn fault(message: impl Into<String>) -> Fault {

@@ -6,6 +6,7 @@
 //! 2. A [`Masker`] learns them, and hides their echoes however they are spelled.
 //! 3. A [`seal`] stands in for each masked string, so that a comparison still sees when it changes.
 
+pub mod argument;
 mod echo;
 mod escapes;
 pub mod leaked;
@@ -45,7 +46,7 @@ impl fmt::Debug for Secret {
 }
 
 /// The ranges in order, with those that touch or overlap joined.
-fn merged(mut ranges: Vec<Range<usize>>) -> Vec<Range<usize>> {
+pub(crate) fn merged(mut ranges: Vec<Range<usize>>) -> Vec<Range<usize>> {
     ranges.retain(|range| !range.is_empty());
     ranges.sort_by_key(|range| range.start);
     ranges.dedup_by(|later, kept| {

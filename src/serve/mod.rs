@@ -88,6 +88,8 @@ fn offer() -> Offer {
         _ => "",
     };
     Offer {
+        capabilities: json!({"tools": {}}),
+        other_methods: Vec::new(),
         info: json!({"name": "mcp-assay", "version": env!("CARGO_PKG_VERSION")}),
         instructions: UNTRUSTED.into(),
         tools,
@@ -173,7 +175,7 @@ impl Server {
                 .cancel();
         }
         match step {
-            Step::Ignore => None,
+            Step::Ignore | Step::Other => None,
             Step::Reply(_, reply) => Some(reply),
             Step::Call { tool, arguments } => {
                 let (offer, settings, cancel) = (

@@ -16,15 +16,17 @@ use crate::model::text::{duration, quoted};
 use crate::protocol::answer::Answer;
 use crate::protocol::composer::Composer;
 use crate::protocol::exchange::Exchange;
+use crate::protocol::mcp::meta;
 use crate::protocol::outgoing::{Outgoing, Wait};
 use crate::protocol::{limits, tool};
-use crate::wire::Handler;
+use crate::wire::{Handler, refusal};
 
 /// How often a server may come back for more input before it has to answer.
 const MOST_ROUNDS: usize = 10;
 /// A task is polled as often as it asks, within these bounds in milliseconds.
 const POLLS: (u64, u64) = (50, 1_000);
-const TASK_TTL_MS: u64 = 60_000;
+/// A task is to be kept for as long as we wait, within these bounds.
+const TASK_TTL_MS: (u64, u64) = (60_000, 3_600_000);
 
 /// What a user can ask of a server.
 #[derive(Debug, Clone, PartialEq)]
@@ -55,12 +57,18 @@ pub struct Asking<'a> {
     pub timeout: Option<Duration>,
     /// Run a tool as a task also where it merely allows that.
     pub prefers_a_task: bool,
+    /// From 2026-07-28 a server logs only for a request that says so.
+    pub wants_logs: bool,
+    /// Is shown each state of a task that is followed.
+    pub on_task: &'a (dyn Fn(&Value) + Sync),
     /// What to cancel, if it comes to that.
     open: Mutex<Option<Open>>,
+    progress_tokens: Mutex<Vec<Value>>,
 }
 
 enum Open {
-    Request(Value),
+    /// With the time at which it was sent.
+    Request(Box<Outgoing>, u64),
     Task(Value),
 }
 
@@ -71,26 +79,11 @@ impl Session {
             client,
             timeout: None,
             prefers_a_task: false,
+            wants_logs: false,
+            on_task: &|_| (),
             open: Mutex::default(),
+            progress_tokens: Mutex::default(),
         }
-    }
-
-    /// The result of a request, or why there is none. Nothing in either is masked yet.
-    pub async fn ask(
-        &self,
-        request: &Request,
-        timeout: Duration,
-        cancel: &CancellationToken,
-    ) -> Result<Value, String> {
-        let asking = Asking {
-            timeout: Some(timeout),
-            ..self.asking(self.connection.inbox.handler())
-        };
-        let answer = asking
-            .unless_cancelled(request, cancel)
-            .await
-            .ok_or("it was cancelled")?;
-        answer.result().cloned().ok_or_else(|| answer.failure())
     }
 }
 
@@ -112,7 +105,8 @@ impl Asking<'_> {
         let mut first = request.written_by(&self.composer());
         let as_a_task = self.runs_as_a_task(request);
         if as_a_task {
-            first.body["params"]["task"] = json!({"ttl": TASK_TTL_MS});
+            let wait = self.timeout.map_or(0, millis);
+            first.body["params"]["task"] = json!({"ttl": wait.clamp(TASK_TTL_MS.0, TASK_TTL_MS.1)});
             first.purpose += " as a task";
         }
         let mut answer = Answer::of(self.send(first).await);
@@ -140,9 +134,20 @@ impl Asking<'_> {
         }
     }
 
-    async fn send(&self, outgoing: Outgoing) -> Arc<Exchange> {
+    /// Whether progress under this token is about this request, and not one that came before.
+    pub fn gave(&self, progress_token: &Value) -> bool {
+        lock(&self.progress_tokens).contains(progress_token)
+    }
+
+    async fn send(&self, mut outgoing: Outgoing) -> Arc<Exchange> {
         if !outgoing.body["method"].text().starts_with("tasks/") {
-            *lock(&self.open) = Some(Open::Request(outgoing.body["id"].clone()));
+            if self.wants_logs && self.session.is_modern() {
+                outgoing.body["params"]["_meta"][meta::LOG_LEVEL] = "debug".into();
+            }
+            let token = outgoing.body["params"]["_meta"].get("progressToken");
+            lock(&self.progress_tokens).extend(token.cloned());
+            let now = self.session.connection.wire.elapsed_ms();
+            *lock(&self.open) = Some(Open::Request(Box::new(outgoing.clone()), now));
         }
         self.session
             .send(Outgoing {
@@ -211,7 +216,12 @@ impl Asking<'_> {
             let response = self.client.answer(method, &question["params"]).await;
             let unoffered =
                 || format!("the server wants {}, which we do not offer", quoted(method));
-            responses.insert(key.clone(), response.ok_or_else(unoffered)?);
+            let response = response.ok_or_else(unoffered)?;
+            // These answers have no form for an error, so the request is simply not sent again.
+            if response == refusal() {
+                return Err("its request for sampling was declined".into());
+            }
+            responses.insert(key.clone(), response);
         }
         Ok(responses)
     }
@@ -219,6 +229,7 @@ impl Asking<'_> {
     async fn follow_task(&self, created: &Value, answer: &mut Answer) -> Result<(), String> {
         let (id, is_modern) = (&created["taskId"], self.session.is_modern());
         *lock(&self.open) = Some(Open::Task(id.clone()));
+        (self.on_task)(created);
         let about_it = |method: &str| self.composer().request(method, json!({"taskId": id}));
         let patience = self
             .timeout
@@ -230,6 +241,7 @@ impl Asking<'_> {
             let Some(task) = poll.result() else {
                 return Ok(());
             };
+            (self.on_task)(task);
             match task["status"].text() {
                 "working" => {}
                 "input_required" if is_modern => {
@@ -273,7 +285,10 @@ impl Asking<'_> {
                 .composer()
                 .request("tasks/cancel", json!({"taskId": id})),
             Open::Task(_) => return None,
-            Open::Request(id) => self.session.cancellation_of(&id)?,
+            Open::Request(request, sent_at) => {
+                self.session.connection.give_up(&request, sent_at);
+                self.session.cancellation_of(&request.body["id"])?
+            }
         };
         Some(
             self.session

@@ -46,12 +46,7 @@ impl Canned {
             ("elicitation/create", Value::Null) => json!({"action": "decline"}),
             ("elicitation/create", Value::String(action)) => json!({"action": action}),
             ("elicitation/create", content) => json!({"action": "accept", "content": content}),
-            ("sampling/createMessage", _) => json!({
-                "role": "assistant",
-                "model": "mcp-assay",
-                "stopReason": "endTurn",
-                "content": {"type": "text", "text": answers.sampling.as_deref().unwrap_or("OK")},
-            }),
+            ("sampling/createMessage", _) => sampled(answers.sampling.as_deref().unwrap_or("OK")),
             ("roots/list", _) => {
                 json!({
                     "roots": Value::from_iter(answers.roots.iter().map(|uri| json!({"uri": uri}))),
@@ -60,6 +55,16 @@ impl Canned {
             _ => return None,
         })
     }
+}
+
+/// The answer to a request for sampling, as if a model had said this.
+pub fn sampled(text: &str) -> Value {
+    json!({
+        "role": "assistant",
+        "model": "mcp-assay",
+        "stopReason": "endTurn",
+        "content": {"type": "text", "text": text},
+    })
 }
 
 impl Handler for Canned {

@@ -1,9 +1,10 @@
 //! One open conversation with a server, in either era and on any transport.
 //!
 //! An audit's probes [`send`](Session::send) messages and look at whatever comes back. The explorer
-//! [`ask`](Session::ask)s, as a client does: it can cancel, and what the server wants to know first
+//! is [`asking`](Session::asking), as a client is: it can cancel, and what the server wants to know first
 //! is answered.
 
+mod announcements;
 mod asking;
 mod canned;
 mod opening;
@@ -17,11 +18,12 @@ use serde_json::{Value, json};
 use tokio::sync::broadcast;
 use tokio_util::sync::CancellationToken;
 
-pub use asking::Request;
-pub use canned::Canned;
+pub use asking::{Asking, Request};
+pub use canned::{Canned, sampled};
 pub use opening::{connect, handshake, try_both_eras};
 pub use start::Served;
 
+use crate::evidence::Profile;
 use crate::model::Transport;
 use crate::protocol::composer::Composer;
 use crate::protocol::exchange::Exchange;
@@ -59,6 +61,16 @@ impl Session {
 
     pub fn is_modern(&self) -> bool {
         self.connection.revision().is_modern()
+    }
+
+    /// What the server claims.
+    pub fn profile(&self) -> Profile {
+        let greeting = self.opening.result().unwrap_or(&Value::Null);
+        Profile {
+            revision: self.connection.revision(),
+            transport: self.connection.transport(),
+            capabilities: greeting["capabilities"].clone(),
+        }
     }
 
     pub fn composer(&self) -> Composer {

@@ -19,6 +19,17 @@ impl Session {
         client: Arc<dyn Handler>,
         served: Option<Served>,
     ) -> Result<Self, String> {
+        let session = Self::reach(wire, client, served).await?;
+        session.begin().await;
+        Ok(session)
+    }
+
+    /// The same, but the caller is to listen and to confirm.
+    pub async fn reach(
+        wire: &Arc<Wire>,
+        client: Arc<dyn Handler>,
+        served: Option<Served>,
+    ) -> Result<Self, String> {
         let opener = Opener { wire, client };
         let session = match served {
             Some(served) => opener.open(served).await?,
@@ -33,7 +44,6 @@ impl Session {
                 session.opening.outcome()
             ));
         }
-        session.begin().await;
         Ok(session)
     }
 

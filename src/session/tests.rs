@@ -210,3 +210,19 @@ async fn on_the_older_http_transports_questions_are_answered_and_notifications_a
         session.end().await;
     }
 }
+
+impl Session {
+    /// The result of a request, or why there is none.
+    async fn ask(
+        &self,
+        request: &Request,
+        timeout: Duration,
+        cancel: &CancellationToken,
+    ) -> Result<Value, String> {
+        let mut asking = self.asking(self.connection.inbox.handler());
+        asking.timeout = Some(timeout);
+        let answer = asking.unless_cancelled(request, cancel).await;
+        let answer = answer.ok_or("it was cancelled")?;
+        answer.result().cloned().ok_or_else(|| answer.failure())
+    }
+}

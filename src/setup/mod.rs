@@ -49,6 +49,12 @@ pub struct Target {
     /// Its Authorization header is a token that a server issued.
     pub(crate) has_stored_login: bool,
     pub(crate) cases: Option<std::sync::Arc<Vec<cases::Case>>>,
+    /// Where they were read from.
+    pub(crate) cases_file: Option<PathBuf>,
+    /// That file was chosen in the explorer, and no config names it.
+    pub(crate) has_chosen_cases: bool,
+    /// Values for their variables that were typed in the explorer, and are in no environment.
+    pub(crate) typed_secrets: Vec<(String, Secret)>,
     /// It is confined, whatever the settings say of other commands.
     pub(crate) is_sandboxed: bool,
 }
@@ -86,6 +92,9 @@ impl Target {
             written_secrets: None,
             has_stored_login: false,
             cases: None,
+            cases_file: None,
+            has_chosen_cases: false,
+            typed_secrets: Vec::new(),
             is_sandboxed: false,
         }
     }
@@ -174,7 +183,27 @@ impl Target {
             ));
         }
         self.cases = Some(cases::read(file.as_ref())?.into());
+        self.cases_file = Some(file.as_ref().to_owned());
         Ok(self)
+    }
+
+    /// A pipe can be read only once, so its cases stay as they were.
+    pub(crate) fn with_its_cases_read_again(self) -> Result<Self, InputError> {
+        let is_a_pipe =
+            |file: &PathBuf| file.as_os_str() == "-" || file.exists() && !file.is_file();
+        match self.cases_file.clone().filter(|file| !is_a_pipe(file)) {
+            Some(file) => self.cases(file),
+            None => Ok(self),
+        }
+    }
+
+    /// The value of a variable that a case names: the one that the server is given, or else ours.
+    pub(crate) fn variable(&self, name: &str) -> Option<String> {
+        let mut given = self.env.iter().chain(&self.typed_secrets);
+        match given.rfind(|(known, _)| known == name) {
+            Some((_, value)) => Some(value.expose().to_owned()),
+            None => std::env::var(name).ok(),
+        }
     }
 
     /// Where a command runs, if that decides what it is: `node server.js` is another server in
@@ -212,6 +241,11 @@ impl Target {
     /// The name that its snapshots are kept under.
     pub(crate) fn history_name(&self) -> String {
         self.entries().history_name()
+    }
+
+    /// Whether a session with it would do for another target too.
+    pub(crate) fn is_reached_as(&self, other: &Self) -> bool {
+        self.endpoint() == other.endpoint() && self.headers == other.headers
     }
 
     pub(crate) fn is_command(&self) -> bool {

@@ -55,6 +55,8 @@ pub struct Settings {
     pub(crate) ignores_proxy: bool,
     /// Run the target's cases, and hold no conversation of our own.
     pub(crate) runs_cases_alone: bool,
+    /// A person is at the keyboard, and nothing that is recorded is stored.
+    pub(crate) is_attended: bool,
     pub(crate) layer_timeouts: std::collections::BTreeMap<Layer, Duration>,
     /// By a rule's name or by one code. The last that fits counts.
     pub(crate) severities: Vec<(String, Severity)>,
@@ -89,6 +91,7 @@ impl Default for Settings {
             sandbox: Default::default(),
             ignores_proxy: false,
             runs_cases_alone: false,
+            is_attended: false,
             canary: None,
             layer_timeouts: Default::default(),
             severities: Vec::new(),

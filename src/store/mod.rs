@@ -2,6 +2,7 @@
 //!
 //! A file's name holds its time and figures, so a history is listed without opening any.
 
+pub mod cases;
 mod import;
 pub mod private;
 mod snapshot;

@@ -4,7 +4,8 @@
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
 use super::state::Place::{
-    self, Behaviour, Compare, Findings, History, Home, Overview, Tools, Wire,
+    self, Agent, Behaviour, Cases, Compare, Conversation, Findings, Form, History, Home, Overview,
+    Result, Tools, Wire,
 };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -29,13 +30,36 @@ pub enum Action {
     Checks,
     Exchange,
     Copy,
-    Request,
+    Try,
+    TryTheRest,
+    Reconnect,
+    Send,
+    SendUnchecked,
+    NextField,
+    PreviousField,
+    /// These keys go to the form, whose field decides what they mean.
+    Choose,
+    AddItem,
+    RemoveItem,
+    Recall,
+    AsJson,
+    Editor,
+    Again,
+    SaveCase,
+    SaveResult,
+    Subscribe,
+    Visit,
+    Zoom,
+    RunCases,
+    Talk,
+    NewConversation,
+    Palette,
     Mark,
     Compare,
     Label,
     Remove,
-    NextChange,
-    PreviousChange,
+    Next,
+    Previous,
     Unchanged,
     NewTarget,
     AuditAll,
@@ -61,11 +85,15 @@ pub struct Binding {
     pub help: &'static str,
 }
 
-const EVERYWHERE: &[Place] = &[
-    Home, Overview, Findings, Tools, Wire, History, Behaviour, Compare,
+/// Wherever a letter is a command.
+const BROWSING: &[Place] = &[
+    Home, Overview, Findings, Tools, Result, Wire, History, Behaviour, Cases, Agent, Compare,
 ];
-const AUDIT: &[Place] = &[Overview, Findings, Tools, Wire, History, Behaviour, Compare];
-const WITH_DETAIL: &[Place] = &[Findings, Tools, Wire, Behaviour];
+const AUDIT: &[Place] = &[
+    Overview, Findings, Tools, Result, Wire, History, Behaviour, Cases, Agent, Compare,
+];
+const TYPING: &[Place] = &[Form, Conversation];
+const WITH_DETAIL: &[Place] = &[Findings, Tools, Wire, Behaviour, Cases, Agent];
 
 const fn bind(
     keys: &'static [&'static str],
@@ -95,17 +123,167 @@ pub const BINDINGS: &[Binding] = &[
     bind(
         &["enter"],
         Action::Open,
-        &[Overview, Findings, Tools, Wire, History, Behaviour],
+        &[Overview, Findings, Wire, History, Behaviour, Agent],
         "open",
         "Open the selection",
     ),
     bind(
+        &["enter", "t"],
+        Action::Try,
+        &[Tools],
+        "try",
+        "Try the tool, resource or prompt",
+    ),
+    bind(
+        &["enter", "t"],
+        Action::RunCases,
+        &[Cases],
+        "run all",
+        "Run the cases",
+    ),
+    bind(&["enter"], Action::Send, TYPING, "send", "Send"),
+    bind(
+        &["x"],
+        Action::Cancel,
+        BROWSING,
+        "cancel",
+        "Cancel the audit, the try or the cases",
+    ),
+    bind(
+        &["ctrl-x"],
+        Action::Cancel,
+        &[Conversation],
+        "cancel",
+        "Cancel the agent's task",
+    ),
+    bind(&["esc"], Action::Back, TYPING, "back", "Go back"),
+    bind(
         &["esc"],
         Action::Back,
-        EVERYWHERE,
+        BROWSING,
         "back",
         "Leave the detail, clear the filter, or go back",
     ),
+    bind(
+        &["tab", "↓"],
+        Action::NextField,
+        &[Form],
+        "next",
+        "Next field; tab first takes the server's suggestion",
+    ),
+    bind(
+        &["shift-tab", "↑"],
+        Action::PreviousField,
+        &[Form],
+        "",
+        "Previous field",
+    ),
+    bind(
+        &["space", "←", "→"],
+        Action::Choose,
+        &[Form],
+        "choose",
+        "Choose, tick, or fill in an object",
+    ),
+    bind(
+        &["ctrl-n"],
+        Action::AddItem,
+        &[Form],
+        "add",
+        "Add an item to the list",
+    ),
+    bind(
+        &["ctrl-x"],
+        Action::RemoveItem,
+        &[Form],
+        "remove",
+        "Remove the item, or leave the value out",
+    ),
+    bind(
+        &["ctrl-r"],
+        Action::Recall,
+        &[Form],
+        "earlier",
+        "Recall earlier arguments",
+    ),
+    bind(
+        &["ctrl-t"],
+        Action::AsJson,
+        &[Form],
+        "JSON",
+        "Switch between the form and JSON",
+    ),
+    bind(
+        &["ctrl-o"],
+        Action::Editor,
+        &[Form],
+        "editor",
+        "Edit the arguments in $EDITOR",
+    ),
+    bind(
+        &["ctrl-g"],
+        Action::SendUnchecked,
+        &[Form],
+        "",
+        "Send what the schema forbids",
+    ),
+    bind(
+        &["ctrl-n"],
+        Action::NewConversation,
+        &[Conversation],
+        "new",
+        "Start a new conversation",
+    ),
+    bind(
+        &["t", "tab"],
+        Action::Try,
+        &[Result],
+        "edit",
+        "Edit the arguments",
+    ),
+    bind(
+        &["S"],
+        Action::SaveCase,
+        &[Tools, Result],
+        "save as a case",
+        "Save the try as a case",
+    ),
+    bind(
+        &["o"],
+        Action::Visit,
+        &[Result],
+        "open URL",
+        "Open the web address at the cursor",
+    ),
+    bind(
+        &["f"],
+        Action::Subscribe,
+        &[Result],
+        "follow",
+        "Subscribe to the resource, or stop",
+    ),
+    bind(
+        &["."],
+        Action::Again,
+        &[Result],
+        "again",
+        "Send the same again",
+    ),
+    bind(
+        &["J"],
+        Action::AsJson,
+        &[Result],
+        "",
+        "Edit the arguments as JSON",
+    ),
+    bind(
+        &["T"],
+        Action::TryTheRest,
+        &[Overview, Tools],
+        "try the rest",
+        "Try the remaining read-only tools",
+    ),
+    bind(&["t"], Action::Talk, &[Agent], "talk", "Talk to the agent"),
     bind(
         &["n"],
         Action::NewTarget,
@@ -135,19 +313,21 @@ pub const BINDINGS: &[Binding] = &[
         "Log in, where the server wants credentials",
     ),
     bind(
-        &["x"],
-        Action::Cancel,
-        EVERYWHERE,
-        "cancel",
-        "Cancel the audit or the request",
-    ),
-    bind(
         &["/"],
         Action::Filter,
         &[Home, Findings, Tools, Wire, Behaviour],
         "filter",
         "Filter as you type; ! inverts",
     ),
+    bind(
+        &["/"],
+        Action::Filter,
+        &[Result],
+        "search",
+        "Search the result",
+    ),
+    bind(&["n"], Action::Next, &[Result], "next", "Next match"),
+    bind(&["N"], Action::Previous, &[Result], "", "Previous match"),
     bind(
         &["s"],
         Action::Severity,
@@ -177,18 +357,32 @@ pub const BINDINGS: &[Binding] = &[
         "Show passed, skipped and inconclusive checks",
     ),
     bind(
-        &["e"],
-        Action::Exchange,
-        &[Overview, Findings],
-        "exchange",
-        "Jump to the finding's exchange",
+        &["y"],
+        Action::Copy,
+        &[Result],
+        "copy",
+        "Copy the part of the result at the cursor",
     ),
     bind(
-        &["t"],
-        Action::Request,
-        &[Tools],
-        "try",
-        "Call the tool, read the resource or get the prompt",
+        &["s"],
+        Action::SaveResult,
+        &[Result],
+        "save",
+        "Save the part of the result at the cursor to a file",
+    ),
+    bind(
+        &["e"],
+        Action::Exchange,
+        &[Overview, Findings, Result],
+        "exchange",
+        "Jump to its exchange in Wire",
+    ),
+    bind(
+        &["R"],
+        Action::Reconnect,
+        &[Overview, Tools, Result, Wire],
+        "new session",
+        "Connect or reconnect: open a new live session",
     ),
     bind(
         &["y"],
@@ -196,6 +390,13 @@ pub const BINDINGS: &[Binding] = &[
         &[Findings, Tools, Wire],
         "copy",
         "Copy a line that reproduces it, or a definition",
+    ),
+    bind(
+        &["+"],
+        Action::Zoom,
+        &[Result],
+        "zoom",
+        "Give the result the whole screen, or take it back",
     ),
     bind(
         &["space"],
@@ -207,7 +408,9 @@ pub const BINDINGS: &[Binding] = &[
     bind(
         &["c"],
         Action::Compare,
-        &[Overview, Findings, Tools, Wire, History, Behaviour],
+        &[
+            Overview, Findings, Tools, Wire, History, Behaviour, Cases, Agent,
+        ],
         "compare",
         "Compare with the snapshot before",
     ),
@@ -225,16 +428,10 @@ pub const BINDINGS: &[Binding] = &[
         "",
         "Remove the snapshot",
     ),
-    bind(
-        &["n"],
-        Action::NextChange,
-        &[Compare],
-        "next",
-        "Next change",
-    ),
+    bind(&["n"], Action::Next, &[Compare], "next", "Next change"),
     bind(
         &["N", "p"],
-        Action::PreviousChange,
+        Action::Previous,
         &[Compare],
         "previous",
         "Previous change",
@@ -246,13 +443,19 @@ pub const BINDINGS: &[Binding] = &[
         "unchanged",
         "Fold or unfold what is unchanged",
     ),
-    bind(&["r"], Action::Rerun, AUDIT, "rerun", "Audit again"),
+    bind(
+        &["r"],
+        Action::Rerun,
+        AUDIT,
+        "rerun",
+        "Read the config again, and audit again",
+    ),
     bind(
         &["w"],
         Action::Watch,
         AUDIT,
         "watch",
-        "Audit again on changes, or on an interval",
+        "Watch: audit again on changes, or on an interval",
     ),
     bind(
         &["E"],
@@ -261,41 +464,69 @@ pub const BINDINGS: &[Binding] = &[
         "export",
         "Export the report to a file",
     ),
-    bind(&["↓", "j"], Action::Down, EVERYWHERE, "", "Down"),
-    bind(&["↑", "k"], Action::Up, EVERYWHERE, "", "Up"),
+    bind(&["↓", "j"], Action::Down, BROWSING, "", "Down"),
+    bind(&["↑", "k"], Action::Up, BROWSING, "", "Up"),
     bind(
         &["pgdn", "ctrl-d"],
         Action::PageDown,
-        EVERYWHERE,
+        BROWSING,
         "",
         "A page down",
     ),
     bind(
         &["pgup", "ctrl-u"],
         Action::PageUp,
-        EVERYWHERE,
+        BROWSING,
         "",
         "A page up",
     ),
-    bind(&["g", "home"], Action::Top, EVERYWHERE, "", "To the top"),
     bind(
-        &["G", "end"],
-        Action::Bottom,
-        EVERYWHERE,
+        &["pgdn", "↓"],
+        Action::PageDown,
+        &[Conversation],
         "",
-        "To the bottom",
+        "Later in the conversation",
     ),
-    bind(&["←", "h"], Action::Fold, &[Findings], "", "Fold"),
-    bind(&["→", "l"], Action::Unfold, &[Findings], "", "Unfold"),
     bind(
-        &["tab", "+"],
+        &["pgup", "↑"],
+        Action::PageUp,
+        &[Conversation],
+        "",
+        "Earlier in the conversation",
+    ),
+    bind(&["g", "home"], Action::Top, BROWSING, "", "To the top"),
+    bind(&["G", "end"], Action::Bottom, BROWSING, "", "To the bottom"),
+    bind(
+        &["enter", "space"],
+        Action::Open,
+        &[Result],
+        "",
+        "Fold or unfold",
+    ),
+    bind(&["←", "h"], Action::Fold, &[Findings, Result], "", "Fold"),
+    bind(
+        &["→", "l"],
+        Action::Unfold,
+        &[Findings, Result],
+        "",
+        "Unfold",
+    ),
+    bind(
+        &["tab", "shift-tab", "+"],
         Action::SwitchPane,
         WITH_DETAIL,
         "",
         "Switch between list and detail",
     ),
     bind(
-        &["1", "2", "3", "4", "5", "6"],
+        &["tab"],
+        Action::SwitchPane,
+        &[Overview],
+        "",
+        "Choose a layer's pane",
+    ),
+    bind(
+        &["1", "2", "3", "4", "5", "6", "7", "8"],
         Action::ShowTab,
         AUDIT,
         "",
@@ -303,16 +534,37 @@ pub const BINDINGS: &[Binding] = &[
     ),
     bind(&["]"], Action::NextTab, AUDIT, "", "Next tab"),
     bind(&["["], Action::PreviousTab, AUDIT, "", "Previous tab"),
-    bind(&["H", "0"], Action::GoHome, AUDIT, "", "Home"),
+    bind(
+        &["H", "0"],
+        Action::GoHome,
+        AUDIT,
+        "",
+        "Go to Home, and end the live session",
+    ),
     bind(
         &["m"],
         Action::Mouse,
-        EVERYWHERE,
+        BROWSING,
         "",
         "Mouse off or on; off lets you select text",
     ),
-    bind(&["?"], Action::Help, EVERYWHERE, "help", "Help"),
-    bind(&["q", "ctrl-c"], Action::Quit, EVERYWHERE, "quit", "Quit"),
+    bind(
+        &[":", "ctrl-p"],
+        Action::Palette,
+        BROWSING,
+        "actions",
+        "Find any action by name",
+    ),
+    bind(
+        &["ctrl-p"],
+        Action::Palette,
+        TYPING,
+        "",
+        "Find any action by name",
+    ),
+    bind(&["?"], Action::Help, BROWSING, "help", "Help"),
+    bind(&["f1"], Action::Help, TYPING, "help", "Help"),
+    bind(&["q", "ctrl-c"], Action::Quit, BROWSING, "quit", "Quit"),
 ];
 
 pub fn name(key: KeyEvent) -> String {
@@ -326,7 +578,8 @@ pub fn name(key: KeyEvent) -> String {
         KeyCode::Right => "→".into(),
         KeyCode::PageUp => "pgup".into(),
         KeyCode::PageDown => "pgdn".into(),
-        KeyCode::BackTab => "tab".into(),
+        KeyCode::BackTab => "shift-tab".into(),
+        KeyCode::F(number) => format!("f{number}"),
         other => format!("{other:?}").to_lowercase(),
     }
 }
@@ -349,7 +602,7 @@ mod tests {
 
     #[test]
     fn no_key_has_two_meanings_in_one_place() {
-        for place in EVERYWHERE {
+        for place in BROWSING.iter().chain(TYPING) {
             let mut seen = std::collections::HashSet::new();
             assert_eq!(
                 at(*place)
@@ -365,7 +618,7 @@ mod tests {
     fn the_manual_lists_every_binding() {
         let row = |binding: &Binding| {
             let places = match binding.places {
-                EVERYWHERE => "everywhere".into(),
+                BROWSING => "wherever nothing is typed".into(),
                 AUDIT => "any report".into(),
                 places => places
                     .iter()

@@ -15,12 +15,16 @@ use ratatui::Terminal;
 use ratatui::backend::CrosstermBackend;
 use ratatui::style::Color;
 use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
+use tokio::sync::oneshot;
 
 use super::state::App;
 
 pub struct Screen {
     terminal: Terminal<CrosstermBackend<BufWriter<Stdout>>>,
-    has_colour: bool,
+}
+
+pub fn has_colour() -> bool {
+    std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
 }
 
 impl Screen {
@@ -39,15 +43,22 @@ impl Screen {
             1 << 16,
             stdout(),
         )))?;
-        let screen = Self {
-            terminal,
-            has_colour: std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty()),
-        };
+        let screen = Self { terminal };
         crate::signals::before_a_forced_exit(restore);
-        enable_raw_mode()?;
-        execute!(stdout(), EnterAlternateScreen, EnableBracketedPaste)?;
-        capture_mouse(mouse)?;
+        take_over(mouse)?;
         Ok(screen)
+    }
+
+    /// Gives the terminal back for a while, to another program.
+    pub fn leave(&self) {
+        restore();
+    }
+
+    pub fn resume(&mut self, mouse: bool) -> io::Result<()> {
+        take_over(mouse)?;
+        // This makes it forget the last frame, and draw all of the next.
+        let size = self.terminal.size()?;
+        self.terminal.resize(size.into())
     }
 
     pub fn draw(&mut self, app: &mut App) -> io::Result<()> {
@@ -57,7 +68,7 @@ impl Screen {
                 .buffer_mut()
                 .content
                 .iter_mut()
-                .filter(|_| !self.has_colour)
+                .filter(|_| !app.has_colour)
                 .for_each(|cell| (cell.fg, cell.bg) = (Color::Reset, Color::Reset));
         });
         drawn.map(drop)
@@ -70,20 +81,41 @@ impl Drop for Screen {
     }
 }
 
-/// Keys, pastes and the mouse, until the terminal fails or the receiver is dropped.
-pub fn events() -> UnboundedReceiver<Event> {
-    /// How soon the reader notices that it is no longer wanted.
-    const PATIENCE: Duration = Duration::from_millis(100);
-    let (sender, receiver) = unbounded_channel();
-    std::thread::spawn(move || -> io::Result<()> {
-        while !sender.is_closed() {
-            if event::poll(PATIENCE)? {
-                _ = sender.send(event::read()?);
+/// Keys, pastes and the mouse, until the terminal fails or this is dropped.
+pub struct Keyboard {
+    pub events: UnboundedReceiver<Event>,
+    /// Closes when the reader has let go of the terminal.
+    reading: oneshot::Receiver<()>,
+}
+
+impl Keyboard {
+    pub fn read() -> Self {
+        /// How soon the reader notices that it is no longer wanted.
+        const PATIENCE: Duration = Duration::from_millis(100);
+        let ((sender, events), (is_reading, reading)) = (unbounded_channel(), oneshot::channel());
+        std::thread::spawn(move || -> io::Result<()> {
+            let _is_reading = is_reading;
+            while !sender.is_closed() {
+                if event::poll(PATIENCE)? {
+                    _ = sender.send(event::read()?);
+                }
             }
-        }
-        Ok(())
-    });
-    receiver
+            Ok(())
+        });
+        Self { events, reading }
+    }
+
+    /// Returns once no key can be taken from another program.
+    pub async fn stop(&mut self) {
+        self.events.close();
+        _ = (&mut self.reading).await;
+    }
+}
+
+fn take_over(mouse: bool) -> io::Result<()> {
+    enable_raw_mode()?;
+    execute!(stdout(), EnterAlternateScreen, EnableBracketedPaste)?;
+    capture_mouse(mouse)
 }
 
 pub fn capture_mouse(on: bool) -> io::Result<()> {

@@ -1,6 +1,8 @@
 //! Every screen in every state, as text. `INSTA_UPDATE=always cargo test` takes a change that was
 //! meant.
 
+mod workbench;
+
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
@@ -226,8 +228,14 @@ fn key(name: &str) -> Input {
         "esc" => KeyCode::Esc,
         "tab" => KeyCode::Tab,
         "space" => KeyCode::Char(' '),
-        "↓" | "pgdn" => KeyCode::Down,
+        "shift-tab" => KeyCode::BackTab,
+        "f1" => KeyCode::F(1),
+        "pgdn" => KeyCode::PageDown,
+        "pgup" => KeyCode::PageUp,
+        "↓" => KeyCode::Down,
+        "↑" => KeyCode::Up,
         "←" => KeyCode::Left,
+        "→" => KeyCode::Right,
         "end" => KeyCode::Backspace,
         other => KeyCode::Char(other.chars().next().unwrap()),
     };
@@ -294,7 +302,7 @@ fn the_selection_stays_put_while_graver_findings_stream_in() {
     };
     for keys in ["1 j", "2 j"] {
         let mut app = app("busy");
-        app.audit(Target::url(&DONE.entries.endpoint).unwrap());
+        app.start(Target::url(&DONE.entries.endpoint).ok());
         ["SEC-010", "COV-002"]
             .into_iter()
             .for_each(|code| _ = update(&mut app, checked(code)));
@@ -303,19 +311,6 @@ fn the_selection_stays_put_while_graver_findings_stream_in() {
         press(&mut app, "enter");
         assert!(text(&mut app, (80, 24)).contains("COV-002"), "{keys}");
     }
-}
-
-#[test]
-fn a_call_is_validated_and_only_a_read_only_one_goes_unconfirmed() {
-    let is_sent = |effects: Vec<Effect>| matches!(effects[..], [Effect::Request { .. }]);
-    let mut app = app("done");
-    assert!(is_sent(press(&mut app, "3 t enter")));
-    assert!(
-        !is_sent(press(&mut app, "t ctrl-u { } enter"))
-            && text(&mut app, (80, 24)).contains("required property")
-    );
-    assert!(!is_sent(press(&mut app, "esc j j j t enter")) && !is_sent(press(&mut app, "enter")));
-    assert!(is_sent(press(&mut app, "y")));
 }
 
 #[test]
@@ -340,7 +335,7 @@ fn wide_and_combining_characters_keep_columns_aligned() {
 
 fn any_input() -> impl Strategy<Value = (u8, usize, u16, u16)> {
     (
-        0..20u8,
+        0..24u8,
         any::<usize>(),
         prop_oneof![0..45u16, 0..220u16],
         prop_oneof![0..12u16, 0..70u16],
@@ -348,16 +343,16 @@ fn any_input() -> impl Strategy<Value = (u8, usize, u16, u16)> {
 }
 
 proptest! {
-    #![proptest_config(Config { cases: 48, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(Config { cases: 96, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() })]
 
     #[test]
     fn random_keys_resizes_and_events_never_panic_or_leak_an_escape(
-        state in prop::sample::select(vec!["empty", "busy", "failed", "done"]),
+        state in prop::sample::select(vec!["empty", "busy", "failed", "done", "form", "result", "conversation", "cases"]),
         steps in prop::collection::vec(any_input(), 100),
     ) {
         static HOSTILE_REPORT: LazyLock<Report> = LazyLock::new(|| edited("station", HOSTILE));
         let keys: Vec<&str> = BINDINGS.iter().flat_map(|binding| binding.keys).copied().chain(["y", "!", "潮"]).collect();
-        let (mut app, mut size, events) = (app(state), (80, 24), first_events(&HOSTILE_REPORT));
+        let (mut app, mut size, events) = (workbench::app_in(state), (80, 24), first_events(&HOSTILE_REPORT));
         for (kind, pick, column, row) in steps {
             let wheel = [MouseEventKind::ScrollDown, MouseEventKind::ScrollUp, MouseEventKind::Down(MouseButton::Left)];
             let input = match kind {
@@ -371,11 +366,12 @@ proptest! {
                 6 => match pick % 6 {
                     0 => Input::Finished(app.last_run, Arc::new(FAILED.clone())),
                     1 => Input::Compared(compared(&DONE, &HOSTILE_REPORT)),
-                    2 => Input::Answer(Ok(json!({"content": [{"text": HOSTILE}], HOSTILE: 1}))),
+                    2 => Input::Edited(HOSTILE.into()),
                     3 => Input::Opened(Box::new(HOSTILE_REPORT.clone())),
                     4 => Input::Trouble(HOSTILE.into()),
                     _ => Input::Finished(app.last_run, Arc::new(HOSTILE_REPORT.clone())),
                 },
+                7..=10 => workbench::hostile_news(&mut app, pick),
                 _ => key(keys[pick % keys.len()]),
             };
             update(&mut app, input);

@@ -76,9 +76,10 @@ impl Watch {
     /// and a URL is timed.
     pub async fn due(mut self, target: Target) {
         if self.paths.is_empty() && self.interval.is_none() && target.is_command() {
-            self.paths = vec![target.cwd.unwrap_or_else(|| ".".into())];
+            self.paths = vec![target.cwd.clone().unwrap_or_else(|| ".".into())];
         }
         let interval = self.interval.or(self.paths.is_empty().then_some(INTERVAL));
+        self.paths.extend(target.cases_file);
         tokio::select! {
             () = tokio::time::sleep(interval.unwrap_or_default()), if interval.is_some() => {}
             () = self.changed(), if !self.paths.is_empty() => {}

@@ -9,6 +9,7 @@ use http::{HeaderMap, HeaderName, HeaderValue, Method};
 use reqwest::{Client, Response};
 use serde_json::Value;
 use tokio::time::Instant;
+use tokio_util::sync::CancellationToken;
 use url::{Origin, Url};
 
 use super::Wire;
@@ -161,6 +162,25 @@ impl Wire {
         let mut exchange = reply.finish();
         self.record(&mut exchange);
         Arc::new(exchange)
+    }
+
+    /// Sends a request, and passes on each message of its reply as it arrives, until `until`.
+    pub async fn stream(
+        self: &Arc<Self>,
+        fetch: Fetch,
+        until: &CancellationToken,
+        mut on_message: impl FnMut(&Value),
+    ) -> Option<Exchange> {
+        let mut reply = until.run_until_cancelled(self.open(fetch)).await?;
+        let mut passed_on = 0;
+        while until.run_until_cancelled(reply.next()).await == Some(true) {
+            let messages = &reply.exchange.messages;
+            messages.iter().skip(passed_on).for_each(&mut on_message);
+            passed_on = messages.len();
+        }
+        let mut exchange = reply.finish();
+        self.record(&mut exchange);
+        Some(exchange)
     }
 
     /// Sends a request and returns once the headers of its reply are in.

@@ -24,6 +24,11 @@ pub trait Handler: Send + Sync {
     fn answer<'a>(&'a self, method: &'a str, params: &'a Value) -> BoxFuture<'a, Option<Value>>;
 }
 
+/// What a handler answers when its user will not have a model asked. It is sent as an error.
+pub fn refusal() -> Value {
+    json!({"error": {"code": -1, "message": "User rejected sampling request"}})
+}
+
 /// Offers nothing, and answers at once so that a server never waits on it.
 pub struct Unattended;
 
@@ -80,6 +85,9 @@ impl Inbox {
         };
         let id = abridge(&request["id"], 200);
         match result {
+            Some(refused) if refused == refusal() => {
+                json!({"jsonrpc": "2.0", "id": id, "error": refused["error"]})
+            }
             Some(result) => json!({"jsonrpc": "2.0", "id": id, "result": result}),
             None => {
                 json!({

@@ -26,7 +26,7 @@ use tokio_util::sync::CancellationToken;
 
 pub use connection::Connection;
 pub use http::Fetch;
-pub use inbox::{Handler, Unattended};
+pub use inbox::{Handler, Unattended, refusal};
 pub use stdio::Ending;
 
 use crate::evidence::Unanswered;
@@ -81,7 +81,7 @@ impl Wire {
         Ok(Arc::new(Self {
             sandbox,
             http: http::Clients::new(&target, &settings)?,
-            transcript: transcript::Transcript::new(on_record),
+            transcript: transcript::Transcript::new(settings.is_attended, on_record),
             budget: limits::Budget::default(),
             started: Instant::now(),
             ids: Ids::default(),

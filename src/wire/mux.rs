@@ -70,6 +70,14 @@ impl Mux {
             .unwrap_or_default()
     }
 
+    /// The same, for the request that has this JSON-RPC id.
+    pub fn take_request(&self, id: &Value) -> Option<Exchange> {
+        let mut state = lock(&self.0);
+        let is_it = |waiter: &Waiter| waiter.exchange.sent.body["id"] == *id;
+        let at = state.waiting.iter().position(is_it)?;
+        Some(state.waiting.remove(at).exchange)
+    }
+
     pub fn take_strays(&self) -> Exchange {
         std::mem::take(&mut lock(&self.0).strays)
     }
@@ -124,6 +132,10 @@ impl Mux {
         for waiter in state.waiting.iter_mut().filter(|waiter| waiter.is_open()) {
             (waiter.exchange.failure, waiter.done) = (Some(cause.clone()), None);
         }
+    }
+
+    pub fn cause_of_the_end(&self) -> Option<Failure> {
+        lock(&self.0).ended.clone()
     }
 
     pub fn has_ended(&self) -> bool {

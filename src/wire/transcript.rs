@@ -13,17 +13,20 @@ use crate::model::text::clip;
 use crate::model::{ExchangeRecord, RequestRecord, ResponseRecord};
 use crate::protocol::exchange::{Exchange, Failure};
 use crate::protocol::limits;
-use crate::secrets::REDACTED;
 use crate::secrets::locate::shown_url;
 use crate::secrets::shape::names_a_secret;
+use crate::secrets::{REDACTED, hide, leaked};
 
 const RECORD_BYTES: usize = 32 * 1024;
 /// Once this much is recorded, later records are kept short.
 const TRANSCRIPT_BYTES: usize = 1024 * 1024;
 const SHORT_RECORD_BYTES: usize = 400;
 const MESSAGES_PER_RECORD: usize = 50;
+const ERROR_CHARACTERS: usize = 500;
 
 pub struct Transcript {
+    /// The records are only shown, to the person whose data they hold.
+    keeps_content: bool,
     on_record: Box<dyn Fn(ExchangeRecord) + Send + Sync>,
     written: Mutex<usize>,
     limits_hit: Mutex<Vec<(u32, String, String)>>,
@@ -31,8 +34,12 @@ pub struct Transcript {
 }
 
 impl Transcript {
-    pub fn new(on_record: impl Fn(ExchangeRecord) + Send + Sync + 'static) -> Self {
+    pub fn new(
+        keeps_content: bool,
+        on_record: impl Fn(ExchangeRecord) + Send + Sync + 'static,
+    ) -> Self {
         Self {
+            keeps_content,
             on_record: Box::new(on_record),
             written: Mutex::default(),
             limits_hit: Mutex::default(),
@@ -110,7 +117,7 @@ impl Transcript {
                 status: exchange.status,
                 headers: headers(received.take(60)),
                 messages: self.messages(exchange),
-                text: if holds_content(exchange) && exchange.is_success() {
+                text: if holds_content(exchange) && exchange.is_success() && !self.keeps_content {
                     shape_of(&exchange.text)
                 } else {
                     clip(&exchange.text, 1000).into_owned()
@@ -123,23 +130,31 @@ impl Transcript {
 
     fn messages(&self, exchange: &Exchange) -> Vec<Value> {
         let mut written = lock(&self.written);
-        let allowance = if *written < TRANSCRIPT_BYTES {
+        let allowance = if *written < TRANSCRIPT_BYTES || self.keeps_content {
             RECORD_BYTES
         } else {
             SHORT_RECORD_BYTES
         };
         let mut left = allowance;
+        // After a long run of progress it is the answer that matters.
+        let late_answer = exchange
+            .answer()
+            .filter(|_| exchange.answer_at >= Some(MESSAGES_PER_RECORD) && self.keeps_content);
         let kept = exchange
             .messages
             .iter()
             .take(MESSAGES_PER_RECORD)
+            .chain(late_answer)
             .map(|message| {
                 let private = holds_content(exchange)
                     || exchange.method().is_empty() && crate::protocol::mcp::is_response(message);
-                match message.get("result").filter(|_| private) {
+                match message
+                    .get("result")
+                    .filter(|_| private && !self.keeps_content)
+                {
                     Some(result) => {
                         let mut copy = abridge(message, 200);
-                        copy["result"] = abridge_within(&shape(result, 0), &mut left);
+                        copy["result"] = abridge_within(&without_data(result), &mut left);
                         copy.as_object_mut()
                             .map(|members| members.shift_remove("…"));
                         copy
@@ -173,6 +188,18 @@ fn shape_of(text: &str) -> String {
     } else {
         format!("<{} characters>", text.chars().count())
     }
+}
+
+/// The text of an error is no data. It says what was wrong with our request.
+fn without_data(result: &Value) -> Value {
+    let mut kept = shape(result, 0);
+    let said = result["content"][0]["text"].as_str();
+    if let Some(said) = said.filter(|_| result["isError"] == true) {
+        let start = clip(said, 2 * ERROR_CHARACTERS);
+        let masked = hide(&start, leaked::keys_in(&start));
+        kept["content"][0]["text"] = clip(&masked, ERROR_CHARACTERS).into();
+    }
+    kept
 }
 
 /// A result with its data taken out. What the protocol itself says, near the top, stays.

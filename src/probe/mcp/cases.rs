@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::calls::caller::{Caller, Plan};
 use super::lists;
 use crate::evidence::cases::{CaseRun, mismatches};
-use crate::evidence::{Call, Occasion};
+use crate::evidence::{Call, List, Occasion};
 use crate::model::text::{nearest, quoted};
 use crate::model::{CaseResult, Mismatch, Outcome};
 use crate::protocol::answer::{Answer, Kind, Reading};
@@ -39,7 +39,7 @@ pub async fn run(
         .iter()
         .any(|case| matches!(case.subject, Subject::Tool(_)))
     {
-        tools = lists::read_tools(&session).await;
+        tools = lists::read_list(&session, List::Tools).await.items;
     }
     let mut runner = Runner {
         session: &session,
@@ -76,7 +76,11 @@ impl Runner<'_> {
             duration_ms: 0,
             mismatches: Vec::new(),
         };
-        if let Some(obstacle) = self.obstacle(case) {
+        let unset = self.take_variables(case);
+        if unset.is_some() {
+            result.outcome = Outcome::Failed;
+        }
+        if let Some(obstacle) = unset.or_else(|| self.obstacle(case)) {
             case.capture
                 .iter()
                 .for_each(|(name, _)| self.captures.forget(name));
@@ -124,6 +128,22 @@ impl Runner<'_> {
             exchange: Some(answer.last().id),
             call,
         }
+    }
+
+    /// Makes the case's variables usable and secret. Returns the first that is not set.
+    fn take_variables(&mut self, case: &Case) -> Option<Mismatch> {
+        let wire = &self.session.connection.wire;
+        for name in &case.variables {
+            let Some(value) = wire.target.variable(name) else {
+                return Some(Mismatch {
+                    expected: format!("the variable {name}"),
+                    got: "nothing, as it is not set".into(),
+                });
+            };
+            wire.masker.learn(&format!("{name}="), &value);
+            self.captures.set(name, value.into());
+        }
+        None
     }
 
     fn obstacle(&self, case: &Case) -> Option<Mismatch> {

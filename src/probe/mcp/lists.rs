@@ -192,8 +192,6 @@ pub async fn relist(prober: &Prober) {
 }
 
 /// For a session that is no part of an audit.
-pub async fn read_tools(session: &Session) -> Arc<Vec<Value>> {
-    read(&session.connection, List::Tools, None, identity)
-        .await
-        .items
+pub async fn read_list(session: &Session, list: List) -> Listing {
+    read(&session.connection, list, None, identity).await
 }

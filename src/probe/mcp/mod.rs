@@ -18,7 +18,7 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 pub use credentials::ask_for_a_challenge;
-pub use lists::read_tools;
+pub use lists::read_list;
 
 use super::Context;
 use crate::evidence::{

@@ -1,5 +1,6 @@
 //! A2A agent cards, of version 0.2, 0.3 and 1.0, and hybrids of them.
 
+pub mod message;
 mod reduction;
 pub mod signature;
 mod validate;

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use super::{Answer, signs};
 use crate::model::Deed;
 use crate::model::json::{Loose, walk};
+use crate::model::sentence::sentence;
 use crate::model::text::{clip, duration};
 use crate::protocol::arguments::{Name, WORD};
 use crate::protocol::exchange::Failure;
@@ -122,6 +123,7 @@ impl Reading {
     /// The start of its text, on one line and without the keys that the server let out.
     pub fn excerpt(&self) -> String {
         let masked = hide(&self.text, leaked::keys_in(&self.text));
+        let masked = sentence(&masked);
         // Python names the exception last.
         let last_line = masked
             .starts_with("Traceback")

@@ -107,6 +107,17 @@ impl<'g> Guesser<'g> {
         first(self.candidates(parameter))
     }
 
+    /// A value for any part of the input, such as one more item of a list.
+    pub fn value_of(&self, part: &Flat<'_>, name: &str) -> Value {
+        self.values_left.store(MOST_VALUES, Relaxed);
+        let slot = Slot {
+            name: &Name::new(name),
+            about: "",
+            takes_real_paths: false,
+        };
+        first(self.of_schema(part, slot))
+    }
+
     /// The real values for a parameter that suit it.
     pub(super) fn known_values(&self, parameter: &str) -> Vec<Value> {
         let real = self.known.values_for(&Name::new(parameter));

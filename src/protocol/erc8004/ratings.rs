@@ -29,22 +29,11 @@ impl Feedback {
     }
 }
 
-/// For each tag, over live entries, with one vote for each reviewer: the mean of that reviewer's
-/// entries.
+/// For each tag, over live entries.
 pub fn by_tag<'f>(entries: impl Iterator<Item = &'f Feedback>) -> BTreeMap<String, TagFigures> {
-    let mut tags = BTreeMap::<&str, BTreeMap<Address, Vec<f64>>>::new();
-    for entry in entries.filter(|entry| !entry.revoked && !entry.is_out_of_range()) {
-        tags.entry(&entry.tag)
-            .or_default()
-            .entry(entry.reviewer)
-            .or_default()
-            .push(entry.number());
-    }
-    let mean = |numbers: &[f64]| numbers.iter().sum::<f64>() / numbers.len() as f64;
     let rounded = |number: f64| (number * 100.0).round() / 100.0;
-    let figures = |reviewers: &BTreeMap<Address, Vec<f64>>| {
-        let mut votes: Vec<f64> = reviewers.values().map(|numbers| mean(numbers)).collect();
-        votes.sort_by(f64::total_cmp);
+    let figures = |reviewers: &Reviewers| {
+        let votes = votes(reviewers);
         let middle = &votes[(votes.len() - 1) / 2..=votes.len() / 2];
         TagFigures {
             count: reviewers.values().map(Vec::len).sum(),
@@ -53,9 +42,48 @@ pub fn by_tag<'f>(entries: impl Iterator<Item = &'f Feedback>) -> BTreeMap<Strin
             median: rounded(mean(middle)),
         }
     };
-    tags.iter()
+    gathered(entries)
+        .iter()
         .map(|(tag, reviewers)| ((*tag).to_owned(), figures(reviewers)))
         .collect()
+}
+
+/// How many reviewers' ratings fall in each tenth of the scale. Empty if there is no rating.
+pub fn histogram<'f>(entries: impl Iterator<Item = &'f Feedback>) -> Vec<usize> {
+    let Some(reviewers) = gathered(entries).remove(RATING_TAG) else {
+        return Vec::new();
+    };
+    let mut counts = vec![0; 10];
+    for vote in votes(&reviewers) {
+        counts[((vote / 10.0) as usize).min(9)] += 1;
+    }
+    counts
+}
+
+/// Each reviewer's entries under one tag.
+type Reviewers = BTreeMap<Address, Vec<f64>>;
+
+fn gathered<'f>(entries: impl Iterator<Item = &'f Feedback>) -> BTreeMap<&'f str, Reviewers> {
+    let mut tags = BTreeMap::<&str, Reviewers>::new();
+    for entry in entries.filter(|entry| !entry.revoked && !entry.is_out_of_range()) {
+        tags.entry(&entry.tag)
+            .or_default()
+            .entry(entry.reviewer)
+            .or_default()
+            .push(entry.number());
+    }
+    tags
+}
+
+/// One for each reviewer, the mean of that reviewer's entries, in rising order.
+fn votes(reviewers: &Reviewers) -> Vec<f64> {
+    let mut votes: Vec<f64> = reviewers.values().map(|numbers| mean(numbers)).collect();
+    votes.sort_by(f64::total_cmp);
+    votes
+}
+
+fn mean(numbers: &[f64]) -> f64 {
+    numbers.iter().sum::<f64>() / numbers.len() as f64
 }
 
 #[cfg(test)]
@@ -76,6 +104,7 @@ mod tests {
             .chain((0..50).map(|_| rating(0, 0)))
             .chain([rating(99, i128::MAX)])
             .collect();
+        assert_eq!(histogram(entries.iter()), [1, 0, 0, 0, 0, 0, 0, 0, 0, 50]);
         assert_eq!(
             by_tag(entries.iter())[RATING_TAG],
             TagFigures {

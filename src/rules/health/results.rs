@@ -56,7 +56,10 @@ pub const RULES: &[Rule] = &[
         .fix("Return one page by default, with a cursor or an offset for more.")
         .check(&[probes::CALLS], |conversation| {
             conversation.each_call(|call| {
-                let is_unasked = matches!(call.occasion, Occasion::First | Occasion::Retry);
+                let is_unasked = matches!(
+                    call.occasion,
+                    Occasion::First | Occasion::Retry | Occasion::Try
+                );
                 skip_if(!is_unasked || call.kind() != Kind::Answered, NO_ANSWER)?;
                 let tokens = call.answer.text().len() / 4;
                 require(tokens <= MOST_TOKENS, || {

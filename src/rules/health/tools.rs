@@ -160,7 +160,10 @@ fn none_is_broken(audit: &Evidence) -> Verdict {
     let is_useless = |standing: &Standing<'_>| {
         standing.state == ToolState::Broken && !answers(&standing.call.tool)
     };
-    let all_are_broken = standings.iter().all(is_useless);
+    // One try says nothing of the other tools.
+    let all_are_broken = standings
+        .iter()
+        .all(|standing| is_useless(standing) && standing.call.occasion != Occasion::Try);
     let is_ours_to_report = |standing: &&Standing<'_>| {
         standing.state == ToolState::Broken
             && standing.call.kind() != Kind::Missing

@@ -49,11 +49,15 @@ pub const RULES: &[Rule] = &[
                 .unwrap_or_default();
             match contact.reach {
                 Reach::Open => skip_if(first.id == 0, "a saved file has no handshake"),
-                Reach::NoMcp if is_agent_only(audit) => fail(
-                    fault(format!("this A2A agent serves no MCP here{hint}"))
+                Reach::NoMcp if is_agent_only(audit) => fail(Fault {
+                    fix: Some(
+                        "Nothing: an A2A agent need not serve MCP. If this one does, audit that \
+                         endpoint's own URL.",
+                    ),
+                    ..fault(format!("this A2A agent serves no MCP here{hint}"))
                         .code("CON-027")
-                        .in_status(first),
-                ),
+                        .in_status(first)
+                }),
                 Reach::NoMcp if !is_explained => {
                     let tried: Vec<String> = contact
                         .attempts

@@ -21,6 +21,8 @@ pub struct Case {
     pub capture: Vec<(String, String)>,
     /// The captures of earlier cases that it uses.
     pub uses: Vec<String>,
+    /// The variables that it takes from the environment, and uses as it does captures.
+    pub variables: Vec<String>,
     pub answers: Answers,
 }
 
@@ -43,4 +45,14 @@ pub struct Answers {
     pub elicitation: Value,
     pub sampling: Option<String>,
     pub roots: Vec<String>,
+}
+
+impl std::fmt::Display for Subject {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Tool(name) => write!(f, "calls {name}"),
+            Self::Resource(uri) => write!(f, "reads {uri}"),
+            Self::Prompt(name) => write!(f, "gets {name}"),
+        }
+    }
 }

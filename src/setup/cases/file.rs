@@ -39,6 +39,8 @@ struct Entry {
     #[serde(default)]
     capture: BTreeMap<String, Spanned<String>>,
     #[serde(default)]
+    variables: Vec<String>,
+    #[serde(default)]
     answers: Replies,
 }
 
@@ -104,6 +106,8 @@ struct Reader {
     captured: HashSet<String>,
     /// The captures that the case at hand uses.
     uses: Vec<String>,
+    /// The variables that it names.
+    variables: Vec<String>,
 }
 
 impl Reader {
@@ -119,6 +123,7 @@ impl Reader {
                 ),
             ));
         }
+        self.variables = entry.variables;
         let subject = match (entry.tool, entry.resource, entry.prompt) {
             (Some(tool), None, None) => Subject::Tool(tool),
             (None, None, Some(prompt)) => Subject::Prompt(prompt),
@@ -158,6 +163,7 @@ impl Reader {
             expect,
             capture,
             uses: std::mem::take(&mut self.uses),
+            variables: std::mem::take(&mut self.variables),
             answers,
         })
     }
@@ -256,11 +262,14 @@ impl Reader {
 
     fn note_captures(&mut self, value: &Value, span: Range<usize>) -> Result<(), Mistake> {
         for name in names_in(value) {
+            if self.variables.contains(&name) {
+                continue;
+            }
             if !self.captured.contains(&name) {
-                let hint = nearest(&name, &self.captured)
-                    .map_or("write $${ for a plain ${".into(), |near| {
-                        format!("did you mean {near}?")
-                    });
+                let hint = nearest(&name, &self.captured).map_or(
+                    "list it under variables, or write $${ for a plain ${".into(),
+                    |near| format!("did you mean {near}?"),
+                );
                 return Err((span, format!("no earlier case captures {name}; {hint}")));
             }
             self.uses.push(name);

@@ -2,12 +2,12 @@
 
 mod captures;
 mod case;
+mod draft;
 mod file;
 mod written;
 
 pub use captures::Captures;
 pub use case::{Answers, Case, Subject};
-#[cfg(any(test, fuzzing))]
-pub use file::parse;
-pub use file::read;
+pub use draft::{Draft, Expectation};
+pub use file::{parse, read};
 pub use written::written;

@@ -7,15 +7,23 @@ use crate::model::text::is_hidden;
 /// The case fails for as long as the call crashes. `must_answer` also demands a result, and no
 /// error.
 pub fn written(name: &str, tool: &str, arguments: &Value, must_answer: bool) -> String {
-    // TOML has no null, so there the whole is a string of JSON.
-    let table = inline(arguments).unwrap_or_else(|| string(&arguments.to_string()));
     let expectation = if must_answer {
         "expect.error = false"
     } else {
         "expect.crash = false"
     };
-    let (name, tool, table) = (string(name), string(tool), table.replace("${", "$${"));
+    let (name, tool, table) = (string(name), string(tool), escaped(&table(arguments)));
     format!("[[case]]\nname = {name}\ntool = {tool}\narguments = {table}\n{expectation}")
+}
+
+/// TOML has no null, so with one the whole is a string of JSON.
+pub(super) fn table(object: &Value) -> String {
+    inline(object).unwrap_or_else(|| string(&object.to_string()))
+}
+
+/// So that no part of it is read as a capture.
+pub(super) fn escaped(text: &str) -> String {
+    text.replace("${", "$${")
 }
 
 fn inline(value: &Value) -> Option<String> {
@@ -62,7 +70,7 @@ fn key(name: &str) -> String {
 }
 
 /// With every hidden character escaped, so that it is the same on a screen as in a file.
-fn string(text: &str) -> String {
+pub(super) fn string(text: &str) -> String {
     let escaped = text.chars().map(|c| match c {
         '"' | '\\' => format!("\\{c}"),
         '\n' => "\\n".into(),

@@ -1,11 +1,18 @@
 //! Whatever sits above the screen and takes the keys.
 
+use std::sync::Arc;
+
 use ratatui::text::Line;
 use serde_json::Value;
 
-use crate::session::Request;
+use super::messages::Reloaded;
+use super::workbench::Item;
+use crate::engine::live::Link;
 use crate::setup::Target;
+use crate::setup::cases::{Draft, Expectation};
 use crate::store::Snapshot;
+use crate::tui::form::Form;
+use crate::tui::result::Content;
 
 pub enum Dialog {
     /// Something to read.
@@ -27,22 +34,48 @@ pub enum Dialog {
         /// `s` agrees too, and confines the commands that are started.
         offers_the_sandbox: bool,
     },
+    /// A form, below something to read.
+    Form {
+        purpose: Purpose,
+        lines: Vec<Line<'static>>,
+        scroll: usize,
+        form: Box<Form>,
+    },
+    /// An address from the server. With a `question`, the server waits to hear whether it is opened.
+    Visit {
+        question: Option<u64>,
+        message: String,
+        link: Option<Link>,
+        scroll: usize,
+    },
+    Palette {
+        input: tui_input::Input,
+        selected: usize,
+    },
 }
 
 pub enum Question {
     NewTarget,
     Export,
     Label(Snapshot),
-    ToolArguments(Value),
-    PromptArguments(String),
-    ResourceUri,
+    SaveResult(Arc<Value>, Content),
 }
 
 pub enum Confirmed {
     Audit(Target),
     AuditAll,
-    Request(Request),
+    Rerun(Box<Reloaded>),
+    /// With its arguments.
+    Try(Item, Value),
+    RunCases,
     Remove(Snapshot),
+}
+
+pub enum Purpose {
+    /// These two answer the server's question with this id.
+    Elicitation(u64),
+    Sampling(u64),
+    Case(Box<Draft>, Vec<Expectation>),
 }
 
 impl Dialog {
@@ -53,33 +86,50 @@ impl Dialog {
             problem: None,
         }
     }
+
+    pub fn confirm(question: &str, details: Vec<String>, then: Confirmed) -> Self {
+        Self::Confirm {
+            question: question.to_owned(),
+            details,
+            scroll: 0,
+            then,
+            offers_the_sandbox: false,
+        }
+    }
+
+    /// The id of the server's question that it shows.
+    pub fn question(&self) -> Option<u64> {
+        match self {
+            Self::Form {
+                purpose: Purpose::Elicitation(id) | Purpose::Sampling(id),
+                ..
+            } => Some(*id),
+            Self::Visit { question, .. } => *question,
+            _ => None,
+        }
+    }
 }
 
 impl Question {
     /// A title, and a line of help.
-    pub fn wording(&self) -> (String, &'static str) {
+    pub fn wording(&self) -> (&'static str, &'static str) {
         match self {
             Self::NewTarget => (
-                "Audit a server".into(),
+                "Audit a server",
                 "A URL or a command. Before it: -H 'Name: value' for a header, NAME=value for a \
                  variable.",
             ),
             Self::Export => (
-                "Export the report".into(),
+                "Export the report",
                 "The name picks the format: .json .sarif .xml (JUnit) .md .html .txt",
             ),
             Self::Label(_) => (
-                "Label the snapshot".into(),
+                "Label the snapshot",
                 "A labelled snapshot is never pruned. Leave it empty to remove the label.",
             ),
-            Self::ToolArguments(tool) => (
-                format!("Call {}", crate::protocol::tool::name(tool)),
-                "The arguments, as JSON. They are checked against the tool's schema.",
-            ),
-            Self::PromptArguments(name) => (format!("Get {name}"), "The arguments, as JSON."),
-            Self::ResourceUri => (
-                "Read a resource".into(),
-                "Fill in the template's {variables}.",
+            Self::SaveResult(..) => (
+                "Save to a file",
+                "The part of the result that has the cursor. No file is overwritten.",
             ),
         }
     }

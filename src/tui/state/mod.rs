@@ -1,127 +1,49 @@
-//! All that the explorer knows, what can happen to it, and what it can ask for.
+//! All that the explorer knows.
 
+mod agent;
 mod behaviour;
+mod cases;
 mod dialog;
 mod findings;
 mod home;
+mod messages;
 mod pane;
+mod place;
 mod tools;
+mod wire;
+mod workbench;
 
+use std::path::Path;
 use std::sync::Arc;
 
-use serde_json::Value;
-
+pub use agent::{AgentRow, AgentTab, Chat, Turn, agent_rows};
 pub use behaviour::BehaviourTab;
-pub use dialog::{Confirmed, Dialog, Question};
+pub use cases::CasesTab;
+pub use dialog::{Confirmed, Dialog, Purpose, Question};
 pub use findings::{FindingsTab, Selected};
 pub use home::{Entry, HomeScreen, Progress};
+pub use messages::{Compared, Effect, Errand, Input, Origin, Reloaded, SavedCase};
 pub use pane::{Pane, matches};
-pub use tools::{Row, ToolsTab};
+pub use place::Place;
+pub use tools::{Row, ToolsTab, items, offers_subscriptions, untried};
+pub use wire::{MOST_TRIES, WireRow, WireTab, is_of_a_try};
+pub use workbench::{Bench, Cause, Item, SessionState, Try, Workbench};
 
-use crate::compare::Comparison;
-use crate::model::{Event, ExchangeRecord, InputError, Report, Revision, Transport};
-use crate::session::Request;
+use crate::model::{InputError, Layer, Report};
 use crate::setup::Target;
+use crate::setup::cases::Case;
 use crate::store::{History, Snapshot};
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub enum Place {
-    #[default]
-    Home,
-    Overview,
-    Findings,
-    Tools,
-    Wire,
-    History,
-    Behaviour,
-    Compare,
-}
-
-impl Place {
-    pub const TABS: [Self; 6] = [
-        Self::Overview,
-        Self::Findings,
-        Self::Tools,
-        Self::Wire,
-        Self::History,
-        Self::Behaviour,
-    ];
-}
-
-pub enum Input {
-    Terminal(crossterm::event::Event),
-    Tick,
-    /// News of a run, by its id, so that one that was replaced cannot paint over the next.
-    Audit(u64, Box<Event>),
-    Finished(u64, Arc<Report>),
-    NotStarted(u64, String),
-    /// `None` where no snapshot was due.
-    Saved(u64, Option<Result<Snapshot, InputError>>),
-    SinceLast(u64, Option<Box<Compared>>),
-    Home(Vec<Entry>),
-    History(History),
-    /// The files of the snapshots that are not as they were saved.
-    Altered(std::collections::HashSet<std::path::PathBuf>),
-    Opened(Box<Report>),
-    Compared(Box<Compared>),
-    Answer(Result<Value, String>),
-    LoginPage(String),
-    LoggedIn,
-    WatchIsDue,
-    Notice(String),
-    Trouble(String),
-}
-
-impl Input {
-    /// A pointer that only moves changes nothing on the screen.
-    pub fn is_visible(&self) -> bool {
-        use crossterm::event::{Event, MouseEventKind};
-        !matches!(self, Self::Terminal(Event::Mouse(mouse)) if mouse.kind == MouseEventKind::Moved)
-    }
-}
-
-pub enum Effect {
-    Audit {
-        run: u64,
-        target: Target,
-        replaces: Option<u64>,
-    },
-    Cancel(u64),
-    LoadHome,
-    LoadHistory(String),
-    Open(Snapshot),
-    Compare(Snapshot, Snapshot),
-    CompareWithLast {
-        run: u64,
-        report: Arc<Report>,
-    },
-    /// The last field of these two is the target whose history is then read again.
-    Label(Snapshot, String, String),
-    Remove(Snapshot, String),
-    Export(Arc<Report>, String),
-    Request {
-        target: Target,
-        served: (Revision, Transport),
-        request: Request,
-    },
-    Login(Target),
-    Watch(Option<Target>),
-    Copy(String),
-    CaptureMouse(bool),
-}
-
-#[derive(Clone)]
-pub struct Compared {
-    pub comparison: Comparison,
-    pub times: [String; 2],
-}
 
 /// The report on screen.
 pub struct Session {
     pub run: u64,
     /// `None` for a snapshot whose target cannot be told from its redacted name.
     pub target: Option<Target>,
+    pub origin: Origin,
+    /// The audit, with all that tries have added to it.
     pub report: Arc<Report>,
+    /// The audit as it ended, which is what is stored and exported.
+    pub audited: Option<Arc<Report>>,
     pub is_running: bool,
     pub is_snapshot: bool,
     pub saved: Option<Result<String, InputError>>,
@@ -132,6 +54,10 @@ pub struct CompareScreen {
     pub compared: Compared,
     pub shows_unchanged: bool,
     pub returns_to: Place,
+    /// It is of the audit on screen and the one before, so a rerun brings it up to date.
+    pub is_since_last: bool,
+    /// The next frame is to scroll to what is unchanged.
+    pub shows_the_fold: bool,
     /// Its lines at a width, and the line at which each change starts.
     pub layout: Option<(u16, Vec<ratatui::text::Line<'static>>, Vec<usize>)>,
     pub pane: Pane,
@@ -143,9 +69,16 @@ pub struct App {
     pub session: Option<Session>,
     pub home: HomeScreen,
     pub overview: Pane,
+    /// The layer's pane that has the keys in place of the findings.
+    pub chosen_layer: Option<Layer>,
+    /// Where the last frame had those panes.
+    pub layer_areas: Vec<(Layer, ratatui::layout::Rect)>,
     pub findings: FindingsTab,
     pub tools: ToolsTab,
-    pub wire: Pane,
+    pub workbench: Workbench,
+    pub wire: WireTab,
+    pub cases: CasesTab,
+    pub agent: AgentTab,
     pub behaviour: BehaviourTab,
     pub history: History,
     pub history_pane: Pane,
@@ -156,12 +89,19 @@ pub struct App {
     /// A line in the footer until the next key, and whether it is bad news.
     pub notice: Option<(String, bool)>,
     pub mouse: bool,
+    pub has_colour: bool,
+    /// It is the demo, where each screen says what to try.
+    pub is_a_tour: bool,
     /// Every command runs in the sandbox, so Home has nothing to offer.
     pub confines_all: bool,
+    /// What the user agreed to for the target on screen.
+    pub risk_on_screen: Option<String>,
     pub is_watching: bool,
     pub is_leaving: bool,
     pub last_run: u64,
     pub ticks: usize,
+    /// Of the last frame.
+    pub width: u16,
     pub now: jiff::Timestamp,
 }
 
@@ -174,22 +114,32 @@ impl App {
     pub fn new(mouse: bool, is_watching: bool) -> Self {
         Self {
             mouse,
+            has_colour: true,
             is_watching,
             ..Self::default()
         }
     }
 
     pub fn start(&mut self, target: Option<Target>) -> Vec<Effect> {
-        target.map_or_else(|| vec![Effect::LoadHome], |target| self.audit(target))
+        match target {
+            Some(target) => self.audit(target, Origin::Flags),
+            None => vec![Effect::LoadHome],
+        }
+    }
+
+    /// A number that no run, session or try has had.
+    pub fn next_number(&mut self) -> u64 {
+        self.last_run += 1;
+        self.last_run
     }
 
     /// Starts an audit in place of the one on screen. A rerun keeps the place and the selections.
-    pub fn audit(&mut self, target: Target) -> Vec<Effect> {
+    pub fn audit(&mut self, target: Target, origin: Origin) -> Vec<Effect> {
         let report = Report {
             entries: target.entries(),
             ..Report::default()
         };
-        let replaces = self.show(report, Some(target.clone()), true);
+        let replaces = self.show(report, Some(target.clone()), origin, true);
         vec![
             Effect::Watch(None),
             Effect::LoadHistory(target.history_name()),
@@ -204,27 +154,43 @@ impl App {
     /// Puts a report on screen, and returns the run of the one that it replaces.
     pub fn show(
         &mut self,
-        report: Report,
+        mut report: Report,
         target: Option<Target>,
+        origin: Origin,
         is_running: bool,
     ) -> Option<u64> {
-        if self
+        let name = report.entries.history_name();
+        match self
             .report()
-            .is_none_or(|shown| shown.entries.history_name() != report.entries.history_name())
+            .filter(|shown| shown.entries.history_name() == name)
         {
-            (self.overview, self.findings, self.tools, self.wire) = Default::default();
-            (self.history, self.history_pane, self.marked) = Default::default();
-            self.behaviour = Default::default();
+            Some(shown) if is_running => {
+                let tries = shown.exchanges.iter().filter(|it| is_of_a_try(it));
+                report.exchanges.extend(tries.cloned());
+            }
+            Some(_) => {}
+            None => {
+                (self.overview, self.findings, self.tools, self.wire) = Default::default();
+                (self.history, self.history_pane, self.marked) = Default::default();
+                (self.behaviour, self.workbench, self.cases, self.agent) = Default::default();
+                (self.chosen_layer, self.compare) = (None, None);
+                self.place = self.place.tab();
+            }
         }
-        if matches!(self.place, Place::Home | Place::Compare) || !is_running {
+        let is_left =
+            self.place == Place::Home || self.place == Place::Compare && self.compare.is_none();
+        if is_left || !is_running {
             self.place = Place::Overview;
         }
-        self.last_run += 1;
+        self.wire.forget();
         self.report_changed();
+        let report = Arc::new(report);
         let session = Session {
-            run: self.last_run,
+            run: self.next_number(),
             target,
-            report: Arc::new(report),
+            origin,
+            audited: (!is_running).then(|| report.clone()),
+            report,
             is_running,
             is_snapshot: !is_running,
             saved: None,
@@ -237,13 +203,46 @@ impl App {
         self.session.as_ref().map(|session| &*session.report)
     }
 
+    /// The report on screen, to add to.
+    pub fn report_mut(&mut self) -> Option<&mut Report> {
+        self.session
+            .as_mut()
+            .map(|session| Arc::make_mut(&mut session.report))
+    }
+
+    pub fn target(&self) -> Option<&Target> {
+        self.session.as_ref()?.target.as_ref()
+    }
+
+    /// The cases that the Cases tab lists, and their file.
+    pub fn listed_cases(&self) -> Option<(&Path, &Arc<Vec<Case>>)> {
+        match &self.cases.unapproved {
+            Some((file, cases)) => Some((file, cases)),
+            None => self
+                .target()
+                .and_then(|it| it.cases_file.as_deref().zip(it.cases.as_ref())),
+        }
+    }
+
+    pub fn wire_rows<'r>(&mut self, report: &'r Report) -> Vec<WireRow<'r>> {
+        self.wire.rows(report, !self.workbench.log.0.is_empty())
+    }
+
     pub fn report_changed(&mut self) {
-        self.tools.unfiltered = None;
-        self.filter_changed();
+        (self.findings.items, self.tools.rows, self.tools.unfiltered) = (None, None, None);
+        self.tools.has_untried = None;
     }
 
     pub fn filter_changed(&mut self) {
         (self.findings.items, self.tools.rows) = (None, None);
+        let wanted = self.workbench.pane.filter.value().to_owned();
+        if let Some(viewer) = self
+            .workbench
+            .viewer()
+            .filter(|_| self.place == Place::Result)
+        {
+            viewer.search(&wanted);
+        }
     }
 
     pub fn is_running(&self) -> bool {
@@ -254,7 +253,11 @@ impl App {
 
     /// Whether anything on screen moves by itself.
     pub fn is_busy(&self) -> bool {
-        self.is_running() || self.home.is_auditing()
+        self.is_running()
+            || self.home.is_auditing()
+            || self.workbench.is_busy()
+            || self.cases.running.is_some()
+            || self.agent.chat.waiting_since.is_some()
     }
 
     pub fn wants_login(&self) -> bool {
@@ -271,35 +274,15 @@ impl App {
             (Place::Home, _) => &mut self.home.pane,
             (Place::Findings, _) => &mut self.findings.pane,
             (Place::Tools, _) => &mut self.tools.pane,
-            (Place::Wire, _) => &mut self.wire,
+            (Place::Form | Place::Result, _) => &mut self.workbench.pane,
+            (Place::Wire, _) => &mut self.wire.pane,
+            (Place::Cases, _) => &mut self.cases.pane,
+            (Place::Agent, _) => &mut self.agent.pane,
+            (Place::Conversation, _) => &mut self.agent.chat.pane,
             (Place::Behaviour, _) => &mut self.behaviour.pane,
             (Place::History, _) => &mut self.history_pane,
             (Place::Compare, Some(compare)) => &mut compare.pane,
             (Place::Overview | Place::Compare, _) => &mut self.overview,
         }
     }
-}
-
-/// The Wire tab's rows. `None` is the child's standard error.
-pub fn wire_rows<'r>(report: &'r Report, filter: &str) -> Vec<Option<&'r ExchangeRecord>> {
-    let is_shown = |exchange: &&ExchangeRecord| {
-        matches(
-            filter,
-            &[
-                &exchange.purpose,
-                &exchange
-                    .response
-                    .status
-                    .map(|status| status.to_string())
-                    .unwrap_or_default(),
-            ],
-        )
-    };
-    report
-        .exchanges
-        .iter()
-        .filter(is_shown)
-        .map(Some)
-        .chain((!report.stderr.is_empty() && matches(filter, &["stderr"])).then_some(None))
-        .collect()
 }

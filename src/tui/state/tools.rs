@@ -4,11 +4,12 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
-use super::{Pane, matches};
+use super::{Item, Pane, matches};
 use crate::evidence::List;
-use crate::model::Report;
 use crate::model::json::Loose;
+use crate::model::{Report, ToolState};
 use crate::protocol::coverage::declared_name;
+use crate::protocol::tool;
 
 #[derive(Default)]
 pub struct ToolsTab {
@@ -18,6 +19,8 @@ pub struct ToolsTab {
     /// Every row with the text that a filter searches, so that typing does not read the report
     /// again.
     pub unfiltered: Option<Vec<(Row, String)>>,
+    /// Whether any read-only tool is left to try, once the footer has asked.
+    pub has_untried: Option<bool>,
 }
 
 #[derive(Clone, Copy)]
@@ -45,6 +48,18 @@ impl Row {
         value.unwrap_or(&Value::Null)
     }
 
+    /// `None` for a skill with no tool.
+    pub fn item(self, report: &Report) -> Option<Item> {
+        let Self::Item { list, .. } = self else {
+            return None;
+        };
+        Some(Item {
+            list,
+            name: self.name(report).to_owned(),
+            definition: self.value(report).clone().into(),
+        })
+    }
+
     pub fn name(self, report: &Report) -> &str {
         match self {
             Self::Item { list, .. } => self.value(report)[list.identity()].text(),
@@ -53,7 +68,7 @@ impl Row {
     }
 }
 
-fn items(report: &Report, list: List) -> &[Value] {
+pub fn items(report: &Report, list: List) -> &[Value] {
     let Some(mcp) = &report.entries.mcp else {
         return &[];
     };
@@ -63,6 +78,21 @@ fn items(report: &Report, list: List) -> &[Value] {
         List::Templates => &mcp.resource_templates,
         List::Prompts => &mcp.prompts,
     }
+}
+
+/// The tools that are marked read-only, and that nobody has tried.
+pub fn untried(report: &Report) -> impl Iterator<Item = &Value> {
+    let health = report.entries.health.as_ref();
+    items(report, List::Tools).iter().filter(move |listed| {
+        let known = health.and_then(|health| health.tools.get(tool::name(listed)));
+        listed["annotations"]["readOnlyHint"] == true
+            && known.is_none_or(|it| it.state == ToolState::Untried)
+    })
+}
+
+pub fn offers_subscriptions(report: &Report) -> bool {
+    let mcp = report.entries.mcp.as_ref();
+    mcp.is_some_and(|mcp| mcp.capabilities["resources"]["subscribe"] == true)
 }
 
 fn all_rows(report: &Report) -> Vec<(Row, String)> {
@@ -129,6 +159,17 @@ impl ToolsTab {
                 .map(|(row, _)| *row)
                 .collect()
         })
+    }
+
+    /// Selects an item, if the filter lets it through.
+    pub fn select(&mut self, report: &Report, item: &Item) {
+        let is_it = |row: &Row| {
+            matches!(row, Row::Item { list, .. } if *list == item.list)
+                && row.name(report) == item.name
+        };
+        if let Some(at) = self.rows(report).iter().position(is_it) {
+            self.pane.selected = at;
+        }
     }
 
     pub fn selected(&mut self, report: &Report) -> Option<Row> {

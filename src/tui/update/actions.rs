@@ -1,18 +1,11 @@
 //! What each bound key does.
 
-use serde_json::{Map, Value};
-
-use super::{dialogs, home, navigation};
-use crate::evidence::List;
-use crate::model::json::Loose;
+use super::forms::{self, Handled};
+use super::{agent, bench, cases, comparing, home, live, navigation, rerun, results};
 use crate::model::{ExchangeRecord, Finding, Report, Severity};
-use crate::protocol::arguments;
 use crate::render::groups::grouped;
-use crate::session::Request;
 use crate::tui::keys::Action;
-use crate::tui::state::{
-    App, Confirmed, Dialog, Effect, Place, Question, Row, Selected, wire_rows,
-};
+use crate::tui::state::{App, Confirmed, Dialog, Effect, Errand, Place, Question, Selected};
 use crate::tui::{reproduce, views};
 
 pub fn perform(app: &mut App, action: Action, key: &str) -> Vec<Effect> {
@@ -21,6 +14,7 @@ pub fn perform(app: &mut App, action: Action, key: &str) -> Vec<Effect> {
         return Vec::new();
     }
     match action {
+        Action::SwitchPane if app.place == Place::Overview => navigation::choose_a_layer(app),
         Action::SwitchPane => app.pane().is_in_detail ^= true,
         Action::ShowTab => {
             app.place = key
@@ -35,7 +29,16 @@ pub fn perform(app: &mut App, action: Action, key: &str) -> Vec<Effect> {
         Action::Back => return back(app),
         Action::GoHome => {
             app.place = Place::Home;
-            return vec![Effect::LoadHome];
+            return live::leave(app)
+                .into_iter()
+                .chain([Effect::LoadHome])
+                .collect();
+        }
+        Action::Palette => {
+            app.dialog = Some(Dialog::Palette {
+                input: Default::default(),
+                selected: 0,
+            })
         }
         Action::Mouse => {
             app.mouse ^= true;
@@ -72,9 +75,11 @@ fn back(app: &mut App) -> Vec<Effect> {
         Place::Compare => {
             app.place = app
                 .compare
-                .take()
+                .as_ref()
                 .map_or(Place::Overview, |compare| compare.returns_to)
         }
+        Place::Form => app.place = Place::Tools,
+        Place::Conversation => app.place = Place::Agent,
         _ if app.pane().is_in_detail => app.pane().is_in_detail = false,
         _ if app.is_filtering || !app.pane().filter.value().is_empty() => {
             app.is_filtering = false;
@@ -82,7 +87,14 @@ fn back(app: &mut App) -> Vec<Effect> {
             app.filter_changed();
         }
         Place::History if app.marked.is_some() => app.marked = None,
+        Place::Result if app.workbench.is_zoomed => app.workbench.is_zoomed = false,
+        Place::Result => app.place = Place::Tools,
         Place::Home if app.session.is_none() => {}
+        Place::Overview if app.chosen_layer.is_some() => app.chosen_layer = None,
+        // One esc too many must not cost the server's state.
+        Place::Overview if app.workbench.has_a_session() => {
+            app.say("H goes to Home, and ends the live session")
+        }
         Place::Overview => return perform(app, Action::GoHome, ""),
         _ => app.place = Place::Overview,
     }
@@ -100,21 +112,68 @@ fn on_report(app: &mut App, action: Action, report: &std::sync::Arc<Report>) -> 
             .get(app.history_pane.selected + later)
             .cloned()
     };
+    if target.is_none() && needs_the_server(action) {
+        app.say("this is a snapshot; audit its server from Home");
+        return Vec::new();
+    }
+    let of_the_place = match (app.place, &mut app.workbench.bench) {
+        (Place::Result, _) => results::perform(app, action, report),
+        (Place::Agent | Place::Conversation, _) => agent::perform(app, action, report),
+        (Place::Form, Some(open)) => match forms::perform(&mut open.form, action) {
+            Handled::Done(effects) => Some(effects),
+            Handled::Left(_) => None,
+        },
+        _ => None,
+    };
+    if let Some(effects) = of_the_place {
+        return effects;
+    }
     match (action, app.place) {
-        (Action::Rerun | Action::Watch | Action::Login | Action::Request, _)
-            if target.is_none() =>
-        {
-            app.say("this is a snapshot; audit its server from Home")
+        (Action::Rerun, _) => return rerun::start(app),
+        (Action::Try, Place::Tools) => {
+            match app.tools.selected(report).and_then(|row| row.item(report)) {
+                Some(item) => return bench::open(app, report, item),
+                None => app.say("there is nothing here to try"),
+            }
         }
-        (Action::Rerun, _) => return target.map_or_else(Vec::new, |target| app.audit(target)),
+        (Action::Send | Action::SendUnchecked, _) => {
+            return bench::submit(app, action == Action::Send);
+        }
+        (Action::Recall, _) => bench::recall(app),
+        (Action::TryTheRest | Action::Reconnect, _)
+            if app.is_running() || app.cases.running.is_some() =>
+        {
+            app.say("it is still running")
+        }
+        (Action::TryTheRest, _) => return bench::try_the_rest(app, report),
+        (Action::Reconnect, _) => {
+            return live::leave(app)
+                .into_iter()
+                .chain(live::open(app))
+                .collect();
+        }
+        (Action::SaveCase, place) => {
+            let selected = app.tools.selected(report).and_then(|row| row.item(report));
+            if let Some(item) = selected.filter(|_| place == Place::Tools) {
+                bench::put_on_the_bench(app, report, &item);
+            }
+            cases::offer(app);
+        }
+        (Action::RunCases, _) => return cases::run(app),
+        // The result that these are for has not come yet.
+        (
+            Action::Open | Action::Fold | Action::Unfold | Action::Next | Action::Previous,
+            Place::Result,
+        ) => {}
         (Action::Group, Place::Behaviour) => app.behaviour.is_by_kind ^= true,
         (Action::Open, Place::Behaviour) => app.behaviour.pane.is_in_detail = true,
-        (Action::Cancel, _) => return vec![Effect::Cancel(run)],
+        (Action::Cancel, _) => {
+            let others = [Effect::Cancel(run), Effect::Live(Errand::StopCases)];
+            return live::cancel(app).into_iter().chain(others).collect();
+        }
         (Action::Watch, _) => {
             app.is_watching ^= true;
-            return vec![Effect::Watch(
-                target.filter(|_| app.is_watching && !app.is_running()),
-            )];
+            return live::watch_again(app);
         }
         (Action::Login, _) if app.wants_login() => {
             return target.map(Effect::Login).into_iter().collect();
@@ -144,7 +203,7 @@ fn on_report(app: &mut App, action: Action, report: &std::sync::Arc<Report>) -> 
             .as_ref()
             .and_then(|session| session.since_last.clone())
         {
-            Some(compared) => navigation::show_comparison(app, compared),
+            Some(compared) => comparing::show(app, compared, true),
             None => app.say(if app.is_running() {
                 "the audit is still running"
             } else {
@@ -174,16 +233,14 @@ fn on_report(app: &mut App, action: Action, report: &std::sync::Arc<Report>) -> 
             })
         }
         (Action::Remove, _) => {
-            app.dialog = snapshot(app, 0).map(|chosen| Dialog::Confirm {
-                offers_the_sandbox: false,
-                question: "Remove this snapshot?".into(),
-                details: vec![crate::render::history::row(&chosen)],
-                scroll: 0,
-                then: Confirmed::Remove(chosen),
+            app.dialog = snapshot(app, 0).map(|chosen| {
+                let details = vec![crate::render::history::row(&chosen)];
+                Dialog::confirm("Remove this snapshot?", details, Confirmed::Remove(chosen))
             });
         }
-        (Action::NextChange | Action::PreviousChange | Action::Unchanged, _) => {
-            in_comparison(app, action)
+        (Action::Next | Action::Previous | Action::Unchanged, _) => comparing::perform(app, action),
+        (Action::Open, Place::Overview) if let Some(layer) = app.chosen_layer => {
+            navigation::open_layer(app, layer)
         }
         (Action::Open, Place::Overview) => {
             if let Some(finding) = chosen_finding(app, report) {
@@ -238,8 +295,9 @@ fn on_report(app: &mut App, action: Action, report: &std::sync::Arc<Report>) -> 
                 .position(|exchange| exchange.id == wanted.id)
         }) {
             Some(row) => {
-                app.wire.filter.reset();
-                (app.place, app.wire.selected, app.wire.detail_scroll) = (Place::Wire, row, 0);
+                let pane = &mut app.wire.pane;
+                pane.filter.reset();
+                (app.place, pane.selected, pane.detail_scroll) = (Place::Wire, row, 0);
             }
             None => app.say("no single exchange shows this"),
         },
@@ -264,11 +322,17 @@ fn on_report(app: &mut App, action: Action, report: &std::sync::Arc<Report>) -> 
             });
             return text.map(Effect::Copy).into_iter().collect();
         }
-        (Action::Request, _) if app.is_running() => app.say("the audit is still running"),
-        (Action::Request, _) => return try_item(app, report),
         _ => {}
     }
     Vec::new()
+}
+
+fn needs_the_server(action: Action) -> bool {
+    use Action::{Login, Reconnect, Rerun, RunCases, Send, Talk, Try, TryTheRest, Watch};
+    matches!(
+        action,
+        Rerun | Watch | Login | Try | TryTheRest | Reconnect | RunCases | Talk | Send
+    )
 }
 
 fn chosen_finding<'r>(app: &App, report: &'r Report) -> Option<&'r Finding> {
@@ -281,61 +345,13 @@ fn chosen_finding<'r>(app: &App, report: &'r Report) -> Option<&'r Finding> {
     }
 }
 
-fn chosen_exchange<'r>(app: &App, report: &'r Report) -> Option<&'r ExchangeRecord> {
+fn chosen_exchange<'r>(app: &mut App, report: &'r Report) -> Option<&'r ExchangeRecord> {
     match app.place {
-        Place::Wire => *wire_rows(report, app.wire.filter.value()).get(app.wire.selected)?,
+        Place::Wire => app
+            .wire_rows(report)
+            .get(app.wire.pane.selected)?
+            .exchange(),
+        Place::Result => report.exchange(app.workbench.outcome()?.exchange?),
         _ => report.exchange(chosen_finding(app, report)?.evidence.as_ref()?.exchange?),
     }
-}
-
-fn in_comparison(app: &mut App, action: Action) {
-    let Some(compare) = &mut app.compare else {
-        return;
-    };
-    if action == Action::Unchanged {
-        (compare.shows_unchanged, compare.layout) = (!compare.shows_unchanged, None);
-        return;
-    }
-    let starts = compare
-        .layout
-        .as_ref()
-        .map_or(&[][..], |(_, _, starts)| starts);
-    let next = compare
-        .pane
-        .selected
-        .saturating_add_signed(if action == Action::NextChange { 1 } else { -1 })
-        .min(starts.len().saturating_sub(1));
-    (compare.pane.selected, compare.pane.detail_scroll) = (
-        next,
-        starts.get(next).copied().filter(|_| next > 0).unwrap_or(0),
-    );
-}
-
-fn try_item(app: &mut App, report: &Report) -> Vec<Effect> {
-    let Some(row @ Row::Item { list, .. }) = app.tools.selected(report) else {
-        return Vec::new();
-    };
-    let (item, name) = (row.value(report), row.name(report).to_owned());
-    let required = item["arguments"]
-        .items()
-        .iter()
-        .filter(|argument| argument["required"] == true);
-    app.dialog = Some(match list {
-        List::Tools => Dialog::ask(
-            Question::ToolArguments(item.clone()),
-            arguments::least(item).to_string(),
-        ),
-        List::Prompts => Dialog::ask(
-            Question::PromptArguments(name),
-            Value::from(
-                required
-                    .map(|argument| (argument["name"].text().to_owned(), "".into()))
-                    .collect::<Map<_, _>>(),
-            )
-            .to_string(),
-        ),
-        List::Templates => Dialog::ask(Question::ResourceUri, name),
-        List::Resources => return dialogs::send(app, Request::Read { uri: name }),
-    });
-    Vec::new()
 }

@@ -1,27 +1,59 @@
 //! Keys while a dialog is open.
 
 use crossterm::event::Event;
-use serde_json::Value;
 
-use super::field::edit;
-use super::{home, navigation};
-use crate::model::json::dotted;
-use crate::model::{Revision, input};
-use crate::protocol::powers;
-use crate::protocol::{schema, tool};
-use crate::session::Request;
-use crate::tui::keys;
-use crate::tui::state::{App, Confirmed, Dialog, Effect, Entry, Place, Question};
-
-const LONGEST_ANSWER: usize = 1_000_000;
+use super::forms::{self, Handled};
+use super::{bench, cases, home, navigation, questions, rerun};
+use crate::engine::live::Reply;
+use crate::model::json::Loose;
+use crate::tui::field::edit;
+use crate::tui::form::{Form, LONGEST_VALUE};
+use crate::tui::keys::{self, Action};
+use crate::tui::state::{App, Confirmed, Dialog, Effect, Entry, Origin, Place, Purpose, Question};
 
 /// The dialog has been taken off the screen, and is put back unless the key closes it.
 pub fn handle(app: &mut App, mut dialog: Dialog, event: &Event, key: &str) -> Vec<Effect> {
     match dialog {
-        _ if key == "esc" => {}
-        Dialog::Text { .. } if ["enter", "q", "?"].contains(&key) => {}
+        Dialog::Form {
+            ref purpose,
+            ref mut form,
+            ref mut scroll,
+            ..
+        } => {
+            let (effects, stays) = match key {
+                "pgdn" | "pgup" => {
+                    scroll_by(scroll, key);
+                    (Vec::new(), true)
+                }
+                _ => in_a_form(purpose, form, event, key),
+            };
+            app.dialog = stays.then_some(dialog);
+            return effects;
+        }
+        Dialog::Visit {
+            question,
+            ref link,
+            ref mut scroll,
+            ..
+        } => {
+            if let Some(effects) = questions::visit(app, question, link.as_ref(), key) {
+                return effects;
+            }
+            scroll_by(scroll, key);
+        }
+        _ if key == "esc" => return Vec::new(),
+        Dialog::Text { .. } if ["enter", "q", "?", "f1"].contains(&key) => return Vec::new(),
         // Only a letter agrees, so that an Enter typed ahead cannot.
         Dialog::Confirm { then, .. } if key == "y" => return confirmed(app, then),
+        Dialog::Confirm {
+            then: Confirmed::Try(item, arguments),
+            ..
+        } if key == "a" => {
+            let name = item.name.clone();
+            let effects = bench::send(app, item, arguments);
+            app.workbench.allowed.insert(name);
+            return effects;
+        }
         Dialog::Confirm {
             then,
             offers_the_sandbox: true,
@@ -29,41 +61,73 @@ pub fn handle(app: &mut App, mut dialog: Dialog, event: &Event, key: &str) -> Ve
         } if key == "s" => {
             return home::in_the_sandbox(app, then);
         }
-        Dialog::Confirm { .. } if ["n", "q"].contains(&key) => {}
+        Dialog::Confirm { .. } if ["n", "q"].contains(&key) => return Vec::new(),
         Dialog::Text { ref mut scroll, .. } | Dialog::Confirm { ref mut scroll, .. } => {
-            *scroll = scroll.saturating_add_signed(
-                keys::action(Place::Overview, key)
-                    .and_then(|action| navigation::distance(action, 10))
-                    .unwrap_or(0),
-            );
-            app.dialog = Some(dialog);
+            scroll_by(scroll, key)
         }
         Dialog::Ask {
-            question, input, ..
-        } if key == "enter" => match answered(app, &question, input.value().trim()) {
+            ref question,
+            ref input,
+            ref mut problem,
+        } if key == "enter" => match answered(app, question, input.value().trim()) {
             Ok(effects) => return effects,
-            Err(problem) => {
-                app.dialog = Some(Dialog::Ask {
-                    question,
-                    input,
-                    problem: Some(problem),
-                })
-            }
+            Err(found) => *problem = Some(found),
         },
         Dialog::Ask {
-            question,
-            mut input,
+            ref mut input,
+            ref mut problem,
             ..
-        } => {
-            let problem = edit(&mut input, event, LONGEST_ANSWER).err();
-            app.dialog = Some(Dialog::Ask {
-                question,
-                input,
-                problem,
-            });
-        }
+        } => *problem = edit(input, event, LONGEST_VALUE).err(),
+        Dialog::Palette {
+            ref mut input,
+            ref mut selected,
+        } => match key {
+            "↓" | "tab" => *selected += 1,
+            "↑" | "shift-tab" => *selected = selected.saturating_sub(1),
+            _ => (_, *selected) = (edit(input, event, 200), 0),
+        },
     }
+    app.dialog = Some(dialog);
     Vec::new()
+}
+
+fn scroll_by(scroll: &mut usize, key: &str) {
+    let by = keys::action(Place::Overview, key).and_then(|action| navigation::distance(action, 10));
+    *scroll = scroll.saturating_add_signed(by.unwrap_or(0));
+}
+
+/// Beside the effects comes whether the dialog stays open.
+fn in_a_form(purpose: &Purpose, form: &mut Form, event: &Event, key: &str) -> (Vec<Effect>, bool) {
+    let action = match (purpose, key) {
+        (Purpose::Elicitation(id) | Purpose::Sampling(id), "ctrl-d") => {
+            return (questions::reply(*id, Reply::Decline), false);
+        }
+        _ => match forms::key(form, event, key) {
+            Handled::Done(effects) => return (effects, true),
+            Handled::Left(action) => action,
+        },
+    };
+    let filled = match action {
+        Action::Send | Action::SendUnchecked => form.finish(action == Action::Send),
+        _ => None,
+    };
+    match (purpose, filled) {
+        (Purpose::Case(..), _) if action == Action::Back => (Vec::new(), false),
+        (Purpose::Elicitation(id) | Purpose::Sampling(id), _) if action == Action::Back => {
+            (questions::reply(*id, Reply::Dismiss), false)
+        }
+        (_, None) => (Vec::new(), true),
+        (Purpose::Case(draft, proposed), Some(filled)) => {
+            (cases::save(draft, proposed, &filled), true)
+        }
+        (Purpose::Elicitation(id), Some(content)) => {
+            (questions::reply(*id, Reply::Accept(content)), false)
+        }
+        (Purpose::Sampling(id), Some(filled)) => (
+            questions::reply(*id, Reply::Text(filled["reply"].text().into())),
+            false,
+        ),
+    }
 }
 
 fn confirmed(app: &mut App, then: Confirmed) -> Vec<Effect> {
@@ -71,33 +135,29 @@ fn confirmed(app: &mut App, then: Confirmed) -> Vec<Effect> {
         Confirmed::Audit(target) => {
             let risk = app.home.selected().and_then(Entry::risk);
             app.home.accepted.extend(risk);
-            app.audit(target)
+            home::audit_the_selected(app, target)
         }
         Confirmed::AuditAll => home::audit_all(app),
-        Confirmed::Request(request) => send(app, request),
+        Confirmed::Rerun(reloaded) => rerun::with(app, *reloaded),
+        Confirmed::Try(item, arguments) => bench::send(app, item, arguments),
+        Confirmed::RunCases => cases::run_approved(app),
         Confirmed::Remove(snapshot) => vec![Effect::Remove(snapshot, app.history.target.clone())],
     }
 }
 
 fn answered(app: &mut App, question: &Question, answer: &str) -> Result<Vec<Effect>, String> {
-    let arguments = || {
-        input::parse_json(answer)
-            .map_err(|error| error.message)
-            .and_then(|value: Value| {
-                if value.is_object() {
-                    Ok(value)
-                } else {
-                    Err("it must be a JSON object".into())
-                }
-            })
-    };
     Ok(match question {
-        Question::NewTarget => app.audit(Entry::parse(answer).map_err(|error| error.to_string())?),
-        Question::Export => app
-            .session
-            .iter()
-            .map(|session| Effect::Export(session.report.clone(), answer.to_owned()))
-            .collect(),
+        Question::NewTarget => {
+            let target = Entry::parse(answer).map_err(|error| error.to_string())?;
+            app.audit(target, Origin::Nowhere)
+        }
+        Question::Export => {
+            let audited = app
+                .session
+                .as_ref()
+                .and_then(|session| session.audited.clone());
+            Vec::from_iter(audited.map(|report| Effect::Export(report, answer.to_owned())))
+        }
         Question::Label(snapshot) => {
             vec![Effect::Label(
                 snapshot.clone(),
@@ -105,60 +165,12 @@ fn answered(app: &mut App, question: &Question, answer: &str) -> Result<Vec<Effe
                 app.history.target.clone(),
             )]
         }
-        Question::ResourceUri => send(
-            app,
-            Request::Read {
-                uri: answer.to_owned(),
-            },
-        ),
-        Question::PromptArguments(name) => send(
-            app,
-            Request::Prompt {
-                name: name.clone(),
-                arguments: arguments()?,
-            },
-        ),
-        Question::ToolArguments(chosen) => {
-            let arguments = arguments()?;
-            if let Some((pointer, problem)) = schema::violations(&chosen["inputSchema"], &arguments)
-                .unwrap_or_default()
-                .first()
-            {
-                return Err(format!("{} {problem}", dotted(pointer)).trim().to_owned());
-            }
-            let details = vec![format!("{} {arguments}", tool::name(chosen))];
-            let request = Request::Call {
-                tool: chosen.clone(),
-                arguments,
-            };
-            if powers::is_read_only(chosen) {
-                return Ok(send(app, request));
-            }
-            app.dialog = Some(Dialog::Confirm {
-                question: "This tool may change or destroy something. Call it?".into(),
-                details,
-                scroll: 0,
-                then: Confirmed::Request(request),
-                offers_the_sandbox: false,
-            });
-            Vec::new()
+        Question::SaveResult(reply, content) => {
+            vec![Effect::SaveResult(
+                answer.into(),
+                reply.clone(),
+                content.clone(),
+            )]
         }
     })
-}
-
-pub fn send(app: &mut App, request: Request) -> Vec<Effect> {
-    let effect = app.session.as_ref().and_then(|session| {
-        let mcp = session.report.entries.mcp.as_ref()?;
-        Some(Effect::Request {
-            target: session.target.clone()?,
-            served: (Revision::parse(mcp.revisions.first()?)?, mcp.transport?),
-            request,
-        })
-    });
-    app.say(if effect.is_some() {
-        "asking the server…"
-    } else {
-        "there is no server to ask"
-    });
-    effect.into_iter().collect()
 }

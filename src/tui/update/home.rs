@@ -5,7 +5,7 @@ use crate::model::{Event, Subject};
 use crate::setup::Target;
 use crate::store::Snapshot;
 use crate::tui::keys::Action;
-use crate::tui::state::{App, Confirmed, Dialog, Effect, Entry, Progress, Question};
+use crate::tui::state::{App, Confirmed, Dialog, Effect, Entry, Origin, Progress, Question};
 
 const AUDITS_AT_ONCE: usize = 4;
 const OFFER: &str = "In the sandbox it is watched, offline, and sees only the paths named here.";
@@ -26,7 +26,7 @@ pub fn perform(app: &mut App, action: Action) -> Vec<Effect> {
             app.say("it is being audited")
         }
         (Action::Open, Some(entry)) => match (entry.target.clone(), unaccepted(&entry)) {
-            (Ok(target), None) => return app.audit(target),
+            (Ok(target), None) => return audit_the_selected(app, target),
             (Ok(target), Some(risk)) => {
                 let offers_the_sandbox = may_confine(app, &target);
                 let offer = offers_the_sandbox.then(|| OFFER.to_owned());
@@ -89,6 +89,17 @@ pub fn perform(app: &mut App, action: Action) -> Vec<Effect> {
     Vec::new()
 }
 
+/// `target` is the selected entry's, as it is to be run.
+pub fn audit_the_selected(app: &mut App, target: Target) -> Vec<Effect> {
+    let entry = app.home.selected().filter(|entry| !entry.is_recent);
+    let origin = entry.map(|entry| Origin::Listed {
+        name: entry.name.clone(),
+        source: entry.source,
+    });
+    app.risk_on_screen = entry.and_then(Entry::risk);
+    app.audit(target, origin.unwrap_or_default())
+}
+
 fn may_confine(app: &App, target: &Target) -> bool {
     cfg!(target_os = "linux") && target.is_command() && !target.is_sandboxed && !app.confines_all
 }
@@ -100,7 +111,7 @@ pub fn in_the_sandbox(app: &mut App, then: Confirmed) -> Vec<Effect> {
         ..target.clone()
     };
     match then {
-        Confirmed::Audit(target) => app.audit(confined(&target)),
+        Confirmed::Audit(target) => audit_the_selected(app, confined(&target)),
         _ => {
             queue_all(app, confined);
             start_more(app)

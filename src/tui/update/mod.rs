@@ -1,32 +1,44 @@
 //! How input changes the state. It does no I/O: it returns what should be done.
 
 mod actions;
+mod agent;
+mod bench;
+mod cases;
+mod comparing;
 mod dialogs;
-mod field;
+mod forms;
 mod home;
+mod live;
 mod navigation;
+mod questions;
+mod rerun;
+mod results;
 
 use std::sync::Arc;
 
 use crossterm::event::{Event as Terminal, KeyCode, KeyEventKind};
 
+use super::form::LONGEST_VALUE;
 use super::keys::{self, Action};
-use super::state::{App, Dialog, Effect, Entry, Input, Place, wire_rows};
-use super::views::{json, text};
-use crate::model::Event;
+use super::palette::{self, Does};
+use super::state::{App, Dialog, Effect, Entry, Input, Place, is_of_a_try};
+use super::{field, text};
+use crate::model::{Event, Report};
 use crate::render::groups::grouped;
+use forms::Handled;
 
 const LONGEST_FILTER: usize = 1_000;
 
 pub fn update(app: &mut App, input: Input) -> Vec<Effect> {
     let moves_rows = matches!(&input, Input::Audit(_, event) if matches!(**event, Event::Checked { .. }))
-        || matches!(input, Input::Finished(..));
+        || matches!(input, Input::Finished(..) | Input::Tried { .. });
     // Overview's top row follows the gravest finding. Any other stays on the finding that the user
     // chose.
     let chosen = (moves_rows && app.overview.selected > 0)
         .then(|| overview_codes(app).into_iter().nth(app.overview.selected))
         .flatten();
     let effects = apply(app, input);
+    questions::show_next(app);
     if let Some(row) =
         chosen.and_then(|code| overview_codes(app).iter().position(|other| *other == code))
     {
@@ -57,29 +69,7 @@ fn apply(app: &mut App, input: Input) -> Vec<Effect> {
             }
             None => home::advance(app, run, &event),
         },
-        Input::Finished(run, report) => {
-            let Some(session) = app.session.as_mut().filter(|session| session.run == run) else {
-                return Vec::new();
-            };
-            // The finished report sorts its exchanges anew.
-            let id_at = |report, row: usize| {
-                wire_rows(report, app.wire.filter.value())
-                    .get(row)
-                    .copied()
-                    .flatten()
-                    .map(|exchange| exchange.id)
-            };
-            let chosen =
-                id_at(&session.report, app.wire.selected).filter(|_| app.wire.selected > 0);
-            app.wire.selected = wire_rows(&report, app.wire.filter.value())
-                .iter()
-                .position(|row| row.map(|exchange| exchange.id) == chosen && chosen.is_some())
-                .unwrap_or(0);
-            (session.report, session.is_running) = (report.clone(), false);
-            let watch = Effect::Watch(session.target.clone().filter(|_| app.is_watching));
-            app.report_changed();
-            return vec![Effect::CompareWithLast { run, report }, watch];
-        }
+        Input::Finished(run, report) => return finished(app, run, report),
         Input::NotStarted(run, cause) => {
             app.session
                 .iter_mut()
@@ -100,11 +90,19 @@ fn apply(app: &mut App, input: Input) -> Vec<Effect> {
             }
             return effects;
         }
-        Input::SinceLast(run, compared) => app
-            .session
-            .iter_mut()
-            .filter(|session| session.run == run)
-            .for_each(|session| session.since_last = compared.as_deref().cloned()),
+        Input::SinceLast(run, compared) => {
+            if let Some(session) = app.session.as_mut().filter(|session| session.run == run) {
+                session.since_last = compared.as_deref().cloned();
+                if let Some((open, newer)) = app
+                    .compare
+                    .as_mut()
+                    .filter(|it| it.is_since_last)
+                    .zip(compared)
+                {
+                    comparing::refresh(open, *newer);
+                }
+            }
+        }
         Input::Home(entries) if !app.home.is_auditing() => {
             (app.home.entries, app.home.is_loaded) = (entries, true)
         }
@@ -121,44 +119,26 @@ fn apply(app: &mut App, input: Input) -> Vec<Effect> {
             .iter_mut()
             .for_each(|snapshot| snapshot.is_altered |= files.contains(&snapshot.path)),
         Input::Home(_) | Input::History(_) => {}
-        Input::Opened(report) => {
-            let endpoint = report.entries.history_name();
-            let target = app
-                .session
-                .as_ref()
-                .filter(|session| session.report.entries.history_name() == endpoint)
-                .and_then(|session| session.target.clone());
-            let replaced = app.show(
-                *report,
-                target.or_else(|| {
-                    Entry::recall(&endpoint)
-                        .ok()
-                        .filter(|target| !target.is_command())
-                }),
-                false,
-            );
-            let compare = app.session.iter().map(|session| Effect::CompareWithLast {
-                run: session.run,
-                report: session.report.clone(),
-            });
-            return compare
-                .chain([Effect::Watch(None), Effect::LoadHistory(endpoint)])
-                .chain(replaced.map(Effect::Cancel))
-                .collect();
+        Input::Opened(report) => return opened(app, *report),
+        Input::Compared(compared) => comparing::show(app, *compared, false),
+        Input::Reloaded(run, reloaded) => return rerun::reloaded(app, run, reloaded),
+        Input::Live(number, news) => return live::hear(app, number, news),
+        Input::Tried {
+            session,
+            id,
+            outcome,
+            document,
+        } if session == app.workbench.number => {
+            return live::tried(app, id, outcome, document);
         }
-        Input::Compared(compared) => navigation::show_comparison(app, *compared),
-        Input::Answer(answer) => {
-            app.notice = None;
-            let lines = answer.map_or_else(
-                |cause| vec![text::plain(&cause).into()],
-                |result| json::result_lines(&result),
-            );
-            app.dialog = Some(Dialog::Text {
-                title: "Answer".into(),
-                lines,
-                scroll: 0,
-            });
-        }
+        Input::Tried { .. } => {}
+        Input::Edited(json) => match (&mut app.dialog, &mut app.workbench.bench) {
+            (Some(Dialog::Form { form, .. }), _) => form.set_json(&json),
+            (_, Some(bench)) => bench.form.set_json(&json),
+            _ => {}
+        },
+        Input::CaseSaved(saved) => return cases::saved(app, saved),
+        Input::CasesRun(number, run, listed) => return cases::ran(app, number, run, listed),
         Input::LoginPage(url) => {
             let lines = [
                 "Finish the login in your browser. If none opened, this address is on the \
@@ -176,13 +156,23 @@ fn apply(app: &mut App, input: Input) -> Vec<Effect> {
         }
         Input::LoggedIn => {
             app.dialog = None;
-            return actions::perform(app, Action::Rerun, "");
+            // The session has no login yet.
+            return live::leave(app)
+                .into_iter()
+                .chain(rerun::start(app))
+                .collect();
         }
         Input::WatchIsDue if app.is_watching && !app.is_running() && app.place != Place::Home => {
-            return actions::perform(app, Action::Rerun, "");
+            return rerun::start(app);
         }
         Input::WatchIsDue => {}
         Input::Notice(notice) => app.notice = Some((notice, false)),
+        // A question of the server's must not be lost under it.
+        Input::Trouble(cause)
+            if matches!(app.dialog, Some(Dialog::Form { .. } | Dialog::Visit { .. })) =>
+        {
+            app.notice = Some((cause, true))
+        }
         Input::Trouble(cause) => {
             (app.dialog, app.notice) = (
                 Some(Dialog::Text {
@@ -197,6 +187,83 @@ fn apply(app: &mut App, input: Input) -> Vec<Effect> {
     Vec::new()
 }
 
+fn finished(app: &mut App, run: u64, audited: Arc<Report>) -> Vec<Effect> {
+    let Some(before) = app
+        .session
+        .as_ref()
+        .filter(|it| it.run == run)
+        .map(|it| it.report.clone())
+    else {
+        return Vec::new();
+    };
+    let mut report = audited.clone();
+    for exchange in before
+        .exchanges
+        .iter()
+        .filter(|exchange| is_of_a_try(exchange))
+    {
+        Arc::make_mut(&mut report).exchanges.push(exchange.clone());
+    }
+    // The finished report sorts its exchanges anew.
+    let ids = |app: &mut App, report: &Report| {
+        Vec::from_iter(
+            app.wire_rows(report)
+                .iter()
+                .map(|row| row.exchange().map(|it| it.id)),
+        )
+    };
+    let row = app.wire.pane.selected;
+    let chosen = ids(app, &before)
+        .get(row)
+        .copied()
+        .flatten()
+        .filter(|_| row > 0);
+    app.wire.forget();
+    app.wire.pane.selected = ids(app, &report)
+        .iter()
+        .position(|id| id.is_some() && *id == chosen)
+        .unwrap_or(0);
+    if let Some(session) = &mut app.session {
+        (session.report, session.audited, session.is_running) =
+            (report, Some(audited.clone()), false);
+    }
+    live::show_the_sessions_lists(app);
+    let mut effects = vec![Effect::CompareWithLast {
+        run,
+        report: audited,
+    }];
+    effects.extend(live::send_next(app));
+    effects
+}
+
+fn opened(app: &mut App, report: Report) -> Vec<Effect> {
+    let endpoint = report.entries.history_name();
+    let same = app
+        .session
+        .as_ref()
+        .filter(|it| it.report.entries.history_name() == endpoint);
+    let origin = same
+        .map(|session| session.origin.clone())
+        .unwrap_or_default();
+    let recalled = || {
+        Entry::recall(&endpoint)
+            .ok()
+            .filter(|target| !target.is_command())
+    };
+    let target = same
+        .and_then(|session| session.target.clone())
+        .or_else(recalled);
+    let mut effects = live::leave(app);
+    let replaced = app.show(report, target, origin, false);
+    effects.extend(app.session.iter().map(|session| Effect::CompareWithLast {
+        run: session.run,
+        report: session.report.clone(),
+    }));
+    effects.extend([Effect::Watch(None), Effect::LoadHistory(endpoint)]);
+    effects.extend(replaced.map(Effect::Cancel));
+    effects
+}
+
 fn terminal(app: &mut App, event: &Terminal) -> Vec<Effect> {
     let key = match event {
         Terminal::Key(key) if key.kind != KeyEventKind::Release => Some(*key),
@@ -209,8 +276,15 @@ fn terminal(app: &mut App, event: &Terminal) -> Vec<Effect> {
     if name == "ctrl-c" {
         return actions::perform(app, Action::Quit, "");
     }
-    if let Some(dialog) = app.dialog.take() {
-        return dialogs::handle(app, dialog, event, &name);
+    match app.dialog.take() {
+        Some(Dialog::Palette { input, selected }) if name == "enter" => {
+            let chosen = palette::commands(app, input.value())
+                .into_iter()
+                .nth(selected);
+            return chosen.map_or_else(Vec::new, |command| obey(app, command.does));
+        }
+        Some(dialog) => return dialogs::handle(app, dialog, event, &name),
+        None => {}
     }
     if app.is_filtering
         && !matches!(
@@ -223,10 +297,53 @@ fn terminal(app: &mut App, event: &Terminal) -> Vec<Effect> {
             app.notice = Some((problem, true));
             return Vec::new();
         }
-        app.pane().select(0);
-        app.filter_changed();
+        if app.is_filtering {
+            app.pane().select(0);
+            app.filter_changed();
+        }
         return Vec::new();
     }
-    keys::action(app.place, &name)
-        .map_or_else(Vec::new, |action| actions::perform(app, action, &name))
+    if let (Place::Form, Some(open)) = (app.place, &mut app.workbench.bench) {
+        return match forms::key(&mut open.form, event, &name) {
+            Handled::Done(effects) => effects.into_iter().chain(bench::complete(app)).collect(),
+            Handled::Left(action) => actions::perform(app, action, &name),
+        };
+    }
+    match keys::action(app.place, &name) {
+        Some(action) => return actions::perform(app, action, &name),
+        None if app.place == Place::Conversation => {
+            let typed = field::edit_lines(&mut app.agent.chat.input, event, LONGEST_VALUE, true);
+            app.notice = typed.err().map(|problem| (problem, true));
+        }
+        None => {}
+    }
+    Vec::new()
+}
+
+/// Does what was chosen in the palette.
+fn obey(app: &mut App, does: Does) -> Vec<Effect> {
+    match does {
+        Does::Go(tab) => {
+            app.place = tab;
+            Vec::new()
+        }
+        Does::Perform(action, place) => {
+            let mut effects = match place == Place::Home && app.place != Place::Home {
+                true => actions::perform(app, Action::GoHome, ""),
+                false => Vec::new(),
+            };
+            app.place = place;
+            effects.extend(actions::perform(app, action, ""));
+            effects
+        }
+        Does::Try(item) => {
+            if let Some(session) = &app.session {
+                app.tools.pane.filter.reset();
+                app.tools.rows = None;
+                app.tools.select(&session.report, &item);
+            }
+            app.place = Place::Tools;
+            actions::perform(app, Action::Try, "")
+        }
+    }
 }

@@ -50,12 +50,26 @@ pub fn draw(frame: &mut Frame<'_>, area: Rect, app: &mut App) {
         ]),
         header,
     );
-    let layout = screen
+    let kept = screen
         .layout
         .take()
-        .filter(|(width, ..)| *width == body.width)
-        .unwrap_or_else(|| lay_out(screen, body.width));
+        .filter(|(width, ..)| *width == body.width);
+    let is_new = kept.is_none();
+    let layout = kept.unwrap_or_else(|| lay_out(screen, body.width));
     let (pane, (_, lines, starts)) = (&mut screen.pane, &layout);
+    if std::mem::take(&mut screen.shows_the_fold) {
+        let unchanged = screen.compared.comparison.unchanged.values();
+        pane.detail_scroll = lines
+            .len()
+            .saturating_sub(unchanged.map(|names| names.len() + 1).sum());
+    } else if is_new {
+        // The lines have moved, so it is the chosen change that is kept in view.
+        pane.detail_scroll = starts
+            .get(pane.selected)
+            .copied()
+            .filter(|_| pane.selected > 0)
+            .unwrap_or(0);
+    }
     let last_scroll = lines.len().saturating_sub(body.height.into());
     (pane.detail_area, pane.detail_scroll) = (body, pane.detail_scroll.min(last_scroll));
     for ((index, line), row) in lines
@@ -93,7 +107,7 @@ fn lay_out(screen: &CompareScreen, width: u16) -> (u16, Vec<Line<'static>>, Vec<
         lines.push(text::cut(
             Line::from_iter([
                 kind,
-                styled(&change.path, STRONG),
+                styled(&place_of(change), STRONG),
                 quiet(&format!(" {}", change.verb())),
             ]),
             columns,
@@ -137,7 +151,7 @@ fn lay_out(screen: &CompareScreen, width: u16) -> (u16, Vec<Line<'static>>, Vec<
             quiet(&format!(
                 "{} {} unchanged",
                 if screen.shows_unchanged { "▾" } else { "▸" },
-                plural(names.len(), list.trim_end_matches('s'))
+                plural(names.len(), in_words(list).trim_end_matches('s'))
             ))
             .into(),
         );
@@ -149,6 +163,26 @@ fn lay_out(screen: &CompareScreen, width: u16) -> (u16, Vec<Line<'static>>, Vec<
         );
     }
     (width, lines, starts)
+}
+
+/// Its path, with our own keys in words. Names and keys that the server chose stay as they are.
+fn place_of(change: &Change) -> String {
+    let is_ours = |depth: usize| match change.keys.first().map(String::as_str) {
+        Some("oauth" | "signature" | "reputation" | "erc8004") => depth <= 1,
+        _ => depth == 0,
+    };
+    let key = |(depth, key): (usize, &String)| {
+        if is_ours(depth) {
+            in_words(key)
+        } else {
+            key.clone()
+        }
+    };
+    Vec::from_iter(change.keys.iter().enumerate().map(key)).join(" › ")
+}
+
+fn in_words(key: &str) -> String {
+    crate::model::text::words(key).join(" ")
 }
 
 fn trim_end(mut line: Line<'static>) -> Line<'static> {

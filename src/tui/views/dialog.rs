@@ -1,95 +1,188 @@
 //! Dialogs, drawn over the screen.
 
 use ratatui::Frame;
-use ratatui::layout::{Constraint, Margin, Rect};
+use ratatui::layout::{Constraint, Layout, Margin, Rect};
 use ratatui::text::Line;
 use ratatui::widgets::Clear;
 
-use super::frames;
-use super::text::{self, ACCENT, BAD, SELECTED, plain, quiet, styled};
-use crate::tui::state::Dialog;
+use super::text::{self, BAD, PLAIN, STRONG, column, paragraphs, plain, quiet, styled};
+use super::{form, frames};
+use crate::engine::live::Link;
+use crate::tui::form::Form;
+use crate::tui::palette::{self, Command};
+use crate::tui::state::{App, Dialog, Purpose};
 
 const WIDEST: u16 = 100;
+const MOST_COMMANDS: u16 = 14;
 
-pub fn draw(frame: &mut Frame<'_>, body: Rect, dialog: &mut Dialog) {
-    let mut top = 0;
-    let width = body.width.saturating_sub(4).min(WIDEST);
-    let (title, lines, scroll) = match dialog {
-        Dialog::Text {
+pub fn draw(frame: &mut Frame<'_>, body: Rect, app: &mut App) {
+    let commands = match &app.dialog {
+        Some(Dialog::Palette { input, .. }) => palette::commands(app, input.value()),
+        _ => Vec::new(),
+    };
+    let (mut top, width) = (0, body.width.saturating_sub(4).min(WIDEST));
+    let (title, lines, scroll) = match &mut app.dialog {
+        None => return,
+        Some(Dialog::Text {
             title,
             lines,
             scroll,
-        } => (title.clone(), lines.clone(), scroll),
-        Dialog::Confirm {
+        }) => (title.as_str(), lines.clone(), scroll),
+        Some(Dialog::Confirm {
             question,
             details,
             scroll,
             ..
-        } => (
-            question.clone(),
+        }) => (
+            question.as_str(),
             details.iter().map(|detail| plain(detail).into()).collect(),
             scroll,
         ),
-        Dialog::Ask {
+        Some(Dialog::Ask {
             question,
             input,
             problem,
-        } => {
+        }) => {
             // Half of what fits, which leaves room for wide characters and the help.
-            let field = field(input, usize::from(width) * usize::from(body.height) / 2);
+            let field = frames::field(input, usize::from(width) * usize::from(body.height) / 2);
             let (title, help) = question.wording();
-            (
-                title,
-                vec![
-                    field,
-                    Line::default(),
-                    problem
-                        .as_deref()
-                        .map_or_else(|| quiet(help), |problem| styled(problem, BAD))
-                        .into(),
-                ],
-                &mut top,
-            )
+            let below = problem
+                .as_deref()
+                .map_or_else(|| quiet(help), |problem| styled(problem, BAD));
+            (title, vec![field, Line::default(), below.into()], &mut top)
+        }
+        Some(Dialog::Visit {
+            message,
+            link,
+            scroll,
+            ..
+        }) => ("Open this address?", visit(message, link.as_ref()), scroll),
+        Some(Dialog::Form {
+            purpose,
+            lines,
+            scroll,
+            form,
+        }) => {
+            return draw_form(frame, body, title_of(purpose), (lines, scroll), form);
+        }
+        Some(Dialog::Palette { input, selected }) => {
+            return draw_palette(frame, body, input, selected, &commands);
         }
     };
-    let height: usize = lines
-        .iter()
-        .map(|line| text::wrap(line.clone(), width.saturating_sub(4).into()).len())
-        .sum();
-    let area = body.centered(
-        Constraint::Length(width),
-        Constraint::Length(u16::try_from(height + 2).unwrap_or(u16::MAX)),
-    );
-    frame.render_widget(Clear, area);
-    let inner = frames::boxed(frame, area, &title, Line::default(), true).inner(Margin::new(1, 0));
+    let (area, inner) = open(frame, body, title, height_of(&lines, body));
     if frames::scrolled(frame, inner, lines, scroll) {
         frames::more_below(frame, area, " ↓ more ");
     }
 }
 
-/// At most `room` characters around the cursor. The cursor is drawn as a cell, so that a long value
-/// can wrap.
-fn field(input: &tui_input::Input, room: usize) -> Line<'static> {
-    let (cursor, length) = (input.cursor(), input.value().chars().count());
-    let first = cursor
-        .saturating_sub(room / 2)
-        .min(length.saturating_sub(room));
-    let mut characters = input.value().chars().skip(first).take(room);
-    let before: String = characters.by_ref().take(cursor - first).collect();
-    let under = characters.next().unwrap_or(' ').to_string();
-    let left_out = |count: usize| {
-        quiet(&if count == 0 {
-            String::new()
-        } else {
-            format!("({count} more)")
-        })
+fn inner_width(body: Rect) -> u16 {
+    body.width.saturating_sub(4).min(WIDEST).saturating_sub(4)
+}
+
+fn height_of(lines: &[Line<'static>], body: Rect) -> usize {
+    lines
+        .iter()
+        .map(|line| text::wrap(line.clone(), inner_width(body).into()).len())
+        .sum()
+}
+
+/// Draws an empty box with room for so many lines, and returns it and that room.
+fn open(frame: &mut Frame<'_>, body: Rect, title: &str, lines: usize) -> (Rect, Rect) {
+    let height = u16::try_from(lines + 2).unwrap_or(u16::MAX);
+    let area = body.centered(
+        Constraint::Length(inner_width(body) + 4),
+        Constraint::Length(height),
+    );
+    // What is behind it steps back.
+    frame.buffer_mut().set_style(body, text::QUIET);
+    frame.render_widget(Clear, area);
+    (
+        area,
+        frames::boxed(frame, area, title, Line::default(), true).inner(Margin::new(1, 0)),
+    )
+}
+
+fn title_of(purpose: &Purpose) -> &'static str {
+    match purpose {
+        Purpose::Elicitation(_) => "The server asks",
+        Purpose::Sampling(_) => "The server asks a model. Answer in its place",
+        Purpose::Case(..) => "Save as a case",
+    }
+}
+
+fn visit(message: &str, link: Option<&Link>) -> Vec<Line<'static>> {
+    let Some(link) = link else {
+        let refusal = styled(
+            "What it offers is no web address, so it cannot be opened.",
+            BAD,
+        );
+        return paragraphs(message).chain([refusal.into()]).collect();
     };
-    Line::from_iter([
-        styled("› ", ACCENT),
-        left_out(first),
-        plain(&before),
-        styled(&under, SELECTED),
-        plain(&characters.collect::<String>()),
-        left_out(length.saturating_sub(first + room)),
+    // The address comes first, so that no length of message can push it out of sight.
+    let host = Line::from_iter([
+        quiet("It leads to "),
+        styled(link.url.host_str().unwrap_or_default(), STRONG),
+    ]);
+    [host, plain(&link.shown).into(), Line::default()]
+        .into_iter()
+        .chain(paragraphs(message))
+        .collect()
+}
+
+fn draw_form(
+    frame: &mut Frame<'_>,
+    body: Rect,
+    title: &str,
+    (lines, scroll): (&[Line<'static>], &mut usize),
+    filled: &mut Form,
+) {
+    let (to_read, to_fill) = (
+        height_of(lines, body),
+        form::height(filled, inner_width(body), true),
+    );
+    let (area, inner) = open(frame, body, title, to_read + 1 + to_fill);
+    let room = usize::from(inner.height);
+    let shown = to_read.min(room.saturating_sub(to_fill + 1).max(room / 3)) as u16;
+    let [above, _, below] = Layout::vertical([
+        Constraint::Length(shown),
+        Constraint::Length(1),
+        Constraint::Fill(1),
     ])
+    .areas(inner);
+    if frames::scrolled(frame, above, lines.to_vec(), scroll) {
+        frames::more_below(frame, area, " pgdn reads on ");
+    }
+    form::draw(frame, below, filled, true);
+}
+
+fn draw_palette(
+    frame: &mut Frame<'_>,
+    body: Rect,
+    input: &tui_input::Input,
+    selected: &mut usize,
+    commands: &[Command],
+) {
+    let (_, inner) = open(frame, body, "Actions", usize::from(MOST_COMMANDS) + 1);
+    let [typed, list] = Layout::vertical([Constraint::Length(1), Constraint::Fill(1)]).areas(inner);
+    frame.render_widget(frames::field(input, usize::from(typed.width) / 2), typed);
+    let mut pane = crate::tui::state::Pane {
+        selected: *selected,
+        ..Default::default()
+    };
+    frames::rows(
+        frame,
+        list,
+        &mut pane,
+        commands.len(),
+        "No action has those words.",
+        |index| {
+            let command = &commands[index];
+            let room = usize::from(list.width).saturating_sub(command.key.chars().count() + 1);
+            Line::from_iter([
+                column(&command.name, room, PLAIN),
+                quiet(&format!(" {}", command.key)),
+            ])
+        },
+    );
+    *selected = pane.selected;
 }

@@ -209,11 +209,7 @@ fn describe(report: &Report, finding: &Finding, places: usize) -> Vec<Line<'stat
             .filter(|seen| !seen.is_empty())
             .map(|seen| quiet(&seen).into()),
     );
-    lines.extend(advice(
-        rules::find(&finding.rule).map_or("", |rule| rule.why),
-        &finding.fix,
-        finding.spec.as_deref(),
-    ));
+    lines.extend(advice(why(finding), &finding.fix, finding.spec.as_deref()));
     if let Some(case) = &finding.case {
         lines.extend(heading("As a case"));
         lines.extend(paragraphs(case));
@@ -239,6 +235,15 @@ fn describe(report: &Report, finding: &Finding, places: usize) -> Vec<Line<'stat
         lines.extend(json::lines(&proof.excerpt, None));
     }
     lines
+}
+
+/// A finding that needs no fix is not what its rule's reasons are about.
+fn why(finding: &Finding) -> &'static str {
+    let rule = rules::find(&finding.rule).ok();
+    let is_of_another_kind =
+        |rule: &&rules::Rule| rule.code != finding.code && finding.fix.starts_with("Nothing:");
+    rule.filter(|rule| !is_of_another_kind(rule))
+        .map_or("", |rule| rule.why)
 }
 
 fn advice(why: &str, fix: &str, link: Option<&str>) -> Vec<Line<'static>> {
@@ -269,4 +274,26 @@ fn describe_check(check: &Check) -> Vec<Line<'static>> {
         lines.extend(advice(rule.why, "", rule.link().as_deref()));
     }
     lines
+}
+
+/// A layer's findings under a heading, if it has any.
+pub fn of_layer(report: &Report, layer: crate::model::Layer) -> Vec<Line<'static>> {
+    let found = report
+        .messages
+        .iter()
+        .filter(|finding| finding.layer == layer);
+    let lines = Vec::from_iter(found.take(50).map(line));
+    let title = heading("Findings")
+        .into_iter()
+        .filter(|_| !lines.is_empty());
+    Vec::from_iter(title).into_iter().chain(lines).collect()
+}
+
+/// A finding's mark and its message.
+pub fn line(finding: &Finding) -> Line<'static> {
+    let mark = styled(
+        &format!("{} ", finding.severity.symbol()),
+        text::of_severity(finding.severity),
+    );
+    Line::from_iter([mark, plain(&finding.message)])
 }

@@ -5,7 +5,7 @@ use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::text::Line;
 use ratatui::widgets::{Block, BorderType, Paragraph};
 
-use super::text::{self, ACCENT, QUIET, SELECTED, STRONG, styled};
+use super::text::{self, ACCENT, QUIET, SELECTED, STRONG, plain, quiet, styled};
 use crate::tui::state::Pane;
 
 /// From this width a list and its detail sit side by side.
@@ -40,13 +40,18 @@ pub fn boxed(
 /// The areas of a list and of its detail. On a narrow screen, a detail that has the keys has all
 /// the room.
 pub fn split(area: Rect, pane: &mut Pane, list_share: u16) -> (Rect, Rect) {
+    split_from(area, pane, list_share, WIDE)
+}
+
+/// The same, for a list that is narrow enough to sit beside its detail from `wide` columns on.
+pub fn split_from(area: Rect, pane: &mut Pane, list_share: u16, wide: u16) -> (Rect, Rect) {
     (pane.list_area, pane.detail_area) = (Rect::ZERO, Rect::ZERO);
     let [list, detail] = match () {
-        () if area.width >= WIDE => {
+        () if pane.is_in_detail && area.width < WIDE => [Rect::ZERO, area],
+        () if area.width >= wide => {
             Layout::horizontal([Constraint::Percentage(list_share), Constraint::Fill(1)])
                 .areas(area)
         }
-        () if pane.is_in_detail => [Rect::ZERO, area],
         () => Layout::vertical([Constraint::Percentage(50), Constraint::Fill(1)]).areas(area),
     };
     (list, detail)
@@ -164,4 +169,55 @@ pub fn tally(pane: &Pane, shown: usize, total: usize) -> Line<'static> {
         )
         .into(),
     }
+}
+
+/// `right` always shows, and `left` gets what remains.
+pub fn both_ends(frame: &mut Frame<'_>, area: Rect, left: Line<'static>, right: Line<'static>) {
+    let room = usize::from(area.width).saturating_sub(right.width() + 1);
+    frame.render_widget(text::cut(left, room), area);
+    frame.render_widget(right.right_aligned(), area);
+}
+
+/// Wrapped to at most `most` lines. Where that leaves some out, the last ones are cut instead.
+pub fn fitted(lines: Vec<Line<'static>>, width: usize, most: usize) -> Vec<Line<'static>> {
+    let (count, mut kept) = (lines.len(), Vec::new());
+    for (index, line) in lines.into_iter().take(most).enumerate() {
+        // Each of the later ones is owed a line.
+        let room = most.saturating_sub(kept.len() + count - index - 1).max(1);
+        let mut wrapped = text::wrap(line, width);
+        let rest = wrapped.split_off(wrapped.len().min(room) - 1);
+        let last = text::cut(
+            rest.into_iter().flat_map(|line| line.spans).collect(),
+            width,
+        );
+        kept.extend(wrapped.into_iter().chain([last]));
+    }
+    kept
+}
+
+/// At most `room` characters around the cursor. The cursor is drawn as a cell, so that a long value
+/// can wrap.
+pub fn field(input: &tui_input::Input, room: usize) -> Line<'static> {
+    let (cursor, length) = (input.cursor(), input.value().chars().count());
+    let first = cursor
+        .saturating_sub(room / 2)
+        .min(length.saturating_sub(room));
+    let mut characters = input.value().chars().skip(first).take(room);
+    let before: String = characters.by_ref().take(cursor - first).collect();
+    let under = characters.next().unwrap_or(' ').to_string();
+    let left_out = |count: usize| {
+        quiet(&if count == 0 {
+            String::new()
+        } else {
+            format!("({count} more)")
+        })
+    };
+    Line::from_iter([
+        styled("› ", ACCENT),
+        left_out(first),
+        plain(&before),
+        styled(&under, SELECTED),
+        plain(&characters.collect::<String>()),
+        left_out(length.saturating_sub(first + room)),
+    ])
 }

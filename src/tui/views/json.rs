@@ -3,7 +3,7 @@
 use ratatui::text::{Line, Span};
 use serde_json::Value;
 
-use super::text::{ACCENT, BAD, GOOD, NUMBER, PLAIN, STRONG, paragraphs, plain, quiet, styled};
+use super::text::{ACCENT, BAD, GOOD, NUMBER, PLAIN, STRONG, plain, quiet, styled};
 use crate::model::ExchangeRecord;
 use crate::model::json::{Loose, abridge, child};
 use crate::model::text::{clip, duration};
@@ -236,28 +236,6 @@ fn without_metadata(body: &Value) -> Value {
         *meta = "…".into();
     }
     body
-}
-
-/// What a call, a read or a get returned: its text as text, and then all of it as JSON.
-pub fn result_lines(result: &Value) -> Vec<Line<'static>> {
-    let blocks = result["content"]
-        .items()
-        .iter()
-        .chain(result["contents"].items())
-        .chain(
-            result["messages"]
-                .items()
-                .iter()
-                .map(|message| &message["content"]),
-        );
-    let mut lines: Vec<Line<'static>> = (result["isError"] == true)
-        .then(|| styled("The tool reports an error.", BAD).into())
-        .into_iter()
-        .collect();
-    lines.extend(blocks.flat_map(|block| paragraphs(block["text"].text())));
-    lines.extend(super::text::heading("As JSON"));
-    lines.extend(self::lines(&abridge(result, 20_000), None));
-    lines
 }
 
 /// A schema's properties as a tree. A required one has a star.

@@ -1,80 +1,153 @@
-//! Overview: a live pane for each layer, above the gravest findings.
+//! Overview: the three verdicts, a live pane for each layer that applies, and the gravest findings.
 
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Margin, Rect};
 use ratatui::text::{Line, Span};
 
-use super::text::{self, ACCENT, BAD, GOOD, QUIET, plain, quiet, styled};
+use super::text::{self, ACCENT, BAD, GOOD, plain, quiet, styled};
+use super::verdicts::Cards;
 use super::{findings, frames};
 use crate::model::text::duration;
 use crate::model::{Category, Layer, Outcome, Report, Severity, StageState};
 use crate::render::groups::{Group, grouped};
-use crate::render::verdicts::{self, Verdict};
 use crate::render::{comparison, summary};
 use crate::rules::catalogue;
 use crate::tui::state::App;
 
+/// The ratings share the identity's.
+const PANES: [Layer; 3] = [Layer::Mcp, Layer::A2a, Layer::Identity];
+/// The rows that the findings keep, with their box.
+const LEAST_FINDINGS: u16 = 6;
+
 pub fn draw(frame: &mut Frame<'_>, area: Rect, app: &mut App, report: &Report) {
     let groups = grouped(&report.messages);
-    let [left, right] =
-        Layout::horizontal([Constraint::Percentage(55), Constraint::Fill(1)]).areas(area);
-    let lines = |layer: Layer, column: Rect| -> Vec<Line<'static>> {
-        let width = usize::from(column.width.saturating_sub(4));
-        pane_lines(app, report, &groups, layer, width)
-            .into_iter()
-            .flat_map(|line| text::wrap(line, width))
-            .collect()
+    let (present, absent): (Vec<Layer>, Vec<Layer>) = PANES
+        .into_iter()
+        .partition(|layer| applies(app, report, *layer));
+    let cards = Cards::of(app, report, area);
+    let flags = match area.height >= 30 && !report.categories.is_empty() {
+        true => text::wrap(flag_line(report), area.width.saturating_sub(4).into()),
+        false => Vec::new(),
     };
-    let (main, others) = (
-        lines(Layer::Mcp, left),
-        [Layer::A2a, Layer::Identity, Layer::Reputation].map(|layer| (layer, lines(layer, right))),
-    );
-    let boxed_height =
-        |lines: &[Line<'_>]| u16::try_from(lines.len().max(2) + 2).unwrap_or(u16::MAX);
-    let wanted = boxed_height(&main).max(
-        others
-            .iter()
-            .map(|(_, lines)| boxed_height(lines))
-            .fold(0, u16::saturating_add),
-    );
-    let flags = if area.height >= 30 {
-        text::wrap(flag_line(report), area.width.saturating_sub(4).into())
-    } else {
-        Vec::new()
-    };
-    let flags_height = if report.categories.is_empty() || flags.is_empty() {
+    let flags_height = if flags.is_empty() {
         0
     } else {
-        boxed_height(&flags)
+        flags.len() as u16 + 2
     };
-    let [panes, flags_area, list] = Layout::vertical([
-        Constraint::Length(wanted.min(area.height * 3 / 5)),
+    let taken = cards.height() + absent.len() as u16 + flags_height + LEAST_FINDINGS;
+    let room = Rect {
+        y: area.y + cards.height(),
+        height: area.height.saturating_sub(taken),
+        ..area
+    };
+    let panes_height = draw_panes(
+        frame,
+        room.intersection(area),
+        app,
+        report,
+        &groups,
+        &present,
+    );
+    let [top, _, notes, flags_area, list] = Layout::vertical([
+        Constraint::Length(cards.height()),
+        Constraint::Length(panes_height),
+        Constraint::Length(absent.len() as u16),
         Constraint::Length(flags_height),
         Constraint::Fill(1),
     ])
     .areas(area);
-
-    draw_pane(
-        frame,
-        left.intersection(panes),
-        app,
-        report,
-        Layer::Mcp,
-        main,
-    );
-    let places = Layout::vertical(
-        others
-            .iter()
-            .map(|(_, lines)| Constraint::Fill(boxed_height(lines))),
-    )
-    .split(right.intersection(panes));
-    others
-        .into_iter()
-        .zip(places.iter())
-        .for_each(|((layer, lines), place)| draw_pane(frame, *place, app, report, layer, lines));
+    cards.draw(frame, top);
+    for (layer, place) in absent.into_iter().zip(notes.rows()) {
+        frame.render_widget(
+            text::cut(in_one_line(app, report, layer), place.width.into()),
+            place,
+        );
+    }
     let inner = frames::boxed(frame, flags_area, "Flags", Line::default(), false);
     frames::scrolled(frame, inner.inner(Margin::new(1, 0)), flags, &mut 0);
+    draw_findings(frame, list, app, &groups);
+}
 
+/// Whether a layer has more to show than why it has nothing.
+fn applies(app: &App, report: &Report, layer: Layer) -> bool {
+    let entries = &report.entries;
+    match layer {
+        Layer::Mcp => entries.mcp.is_some() || app.is_running(),
+        Layer::A2a => entries.a2a.is_some(),
+        _ => entries.erc8004.is_some(),
+    }
+}
+
+fn in_one_line(app: &App, report: &Report, layer: Layer) -> Line<'static> {
+    let state = state(app, report, layer);
+    let why = match summary::facts(report, layer).join(", ") {
+        why if !why.is_empty() => why,
+        _ if matches!(state, StageState::Waiting | StageState::Running) => "waiting".into(),
+        _ => "nothing was found".into(),
+    };
+    let title = match layer {
+        Layer::Identity => "ERC-8004, Reputation",
+        other => other.title(),
+    };
+    styled(
+        &format!(" {title}: {why}"),
+        if state == StageState::Failed {
+            BAD
+        } else {
+            text::QUIET
+        },
+    )
+    .into()
+}
+
+/// The first has the left, and the others share the right. Returns the rows that they took.
+fn draw_panes(
+    frame: &mut Frame<'_>,
+    room: Rect,
+    app: &mut App,
+    report: &Report,
+    groups: &[Group<'_>],
+    layers: &[Layer],
+) -> u16 {
+    app.layer_areas.clear();
+    let Some((first, others)) = layers.split_first().filter(|_| room.height >= 3) else {
+        return 0;
+    };
+    let share = if others.is_empty() { 100 } else { 55 };
+    let [left, right] =
+        Layout::horizontal([Constraint::Percentage(share), Constraint::Fill(1)]).areas(room);
+    let width_of = |column: Rect| usize::from(column.width.saturating_sub(4));
+    let wanted = |layer: Layer, column: Rect| {
+        let lines = pane_lines(app, report, groups, layer, width_of(column));
+        frames::fitted(lines, width_of(column), room.height.into()).len() as u16 + 2
+    };
+    let beside = Vec::from_iter(others.iter().map(|layer| wanted(*layer, right)));
+    let height = wanted(*first, left)
+        .max(beside.iter().sum())
+        .min(room.height);
+    // Where they do not both fit, the upper one keeps two lines.
+    let mut shares = vec![Constraint::Fill(1); beside.len()];
+    if let [upper, _] = &mut shares[..] {
+        *upper = Constraint::Length(beside[0].min(height / 2));
+    }
+    let stacked = Layout::vertical(shares).split(Rect { height, ..right });
+    let places = [Rect { height, ..left }]
+        .into_iter()
+        .chain(stacked.iter().copied());
+    for (layer, place) in layers.iter().copied().zip(places) {
+        let lines = pane_lines(app, report, groups, layer, width_of(place));
+        let lines = frames::fitted(
+            lines,
+            width_of(place),
+            place.height.saturating_sub(2).into(),
+        );
+        draw_pane(frame, place, app, report, layer, lines);
+        app.layer_areas.push((layer, place));
+    }
+    height
+}
+
+fn draw_findings(frame: &mut Frame<'_>, list: Rect, app: &mut App, groups: &[Group<'_>]) {
     let since_last = app
         .session
         .as_ref()
@@ -94,7 +167,7 @@ pub fn draw(frame: &mut Frame<'_>, area: Rect, app: &mut App, report: &Report) {
         list,
         "Findings",
         since_last.unwrap_or_default(),
-        true,
+        app.chosen_layer.is_none(),
     );
     let when_empty = if app.is_running() {
         "Nothing so far."
@@ -123,7 +196,11 @@ pub fn draw(frame: &mut Frame<'_>, area: Rect, app: &mut App, report: &Report) {
 
 /// The HTTP and MCP Apps layers share the MCP pane.
 fn is_in_pane(layer: Layer, pane: Layer) -> bool {
-    layer == pane || pane == Layer::Mcp && matches!(layer, Layer::Http | Layer::Apps)
+    match layer {
+        Layer::Http | Layer::Apps => pane == Layer::Mcp,
+        Layer::Reputation => pane == Layer::Identity,
+        own => own == pane,
+    }
 }
 
 fn state(app: &App, report: &Report, layer: Layer) -> StageState {
@@ -164,15 +241,24 @@ fn draw_pane(
             )
         })
         .collect();
+    let has_findings = !corner.spans.is_empty();
+    if layer == Layer::Mcp && !app.is_running() {
+        corner.spans.insert(
+            0,
+            quiet(&format!(" {}", duration(report.entries.duration_ms))),
+        );
+    }
     corner.push_span(match state(app, report, layer) {
         StageState::Waiting => quiet(" waiting "),
         StageState::Running => styled(&format!(" {} ", text::spinner(app.ticks)), ACCENT),
         StageState::Skipped => quiet(" skipped "),
         StageState::Failed => styled(" failed ", BAD),
-        StageState::Done if corner.spans.is_empty() => styled(" ✔ ", GOOD),
+        StageState::Done if !has_findings => styled(" ✔ ", GOOD),
         StageState::Done | StageState::Unknown => plain(" "),
     });
-    let inner = frames::boxed(frame, area, layer.title(), corner, false).inner(Margin::new(1, 0));
+    let is_chosen = app.chosen_layer == Some(layer);
+    let inner =
+        frames::boxed(frame, area, layer.title(), corner, is_chosen).inner(Margin::new(1, 0));
     frames::scrolled(frame, inner, lines, &mut 0);
 }
 
@@ -184,20 +270,15 @@ fn pane_lines(
     width: usize,
 ) -> Vec<Line<'static>> {
     let state = state(app, report, layer);
-    let style = if state == StageState::Done || layer == Layer::Mcp && state == StageState::Running
-    {
-        text::PLAIN
-    } else if state == StageState::Failed {
+    let style = if state == StageState::Failed {
         BAD
     } else {
-        QUIET
+        text::PLAIN
     };
-    let mut facts = summary::facts(report, layer);
-    facts.extend(
-        summary::facts(report, Layer::Apps)
-            .into_iter()
-            .filter(|_| layer == Layer::Mcp),
-    );
+    let sharing = Layer::ALL
+        .into_iter()
+        .filter(|other| is_in_pane(*other, layer));
+    let facts = Vec::from_iter(sharing.flat_map(|other| summary::facts(report, other)));
     let facts = facts
         .into_iter()
         .map(|fact| Line::from(styled(&fact, style)));
@@ -215,62 +296,33 @@ fn pane_lines(
         report.checks.len(),
         catalogue().len().max(report.checks.len()),
     );
-    let label = if app.is_running() {
-        format!(" {judged}/{total}")
-    } else {
-        format!(" done, {}", duration(report.entries.duration_ms))
-    };
-    let progress = Line::from_iter([
-        styled(
-            &text::bar(
-                if app.is_running() { judged } else { total },
-                total,
-                width.saturating_sub(14).min(40),
-            ),
-            ACCENT,
-        ),
-        plain(&label),
-    ]);
-    let mut lines = vec![progress];
+    let bar = styled(
+        &text::bar(judged, total, width.saturating_sub(10).min(40)),
+        ACCENT,
+    );
+    let progress = app
+        .is_running()
+        .then(|| Line::from_iter([bar, plain(&format!(" {judged}/{total}"))]));
+    let mut lines: Vec<Line<'static>> = Vec::new();
     for badge in badges(app, report, groups) {
-        let is_first = lines.len() == 1;
-        match lines.last_mut().filter(|line| {
-            !is_first && line.width() + badge.iter().map(Span::width).sum::<usize>() <= width + 2
-        }) {
+        match lines
+            .last_mut()
+            .filter(|line| line.width() + badge.iter().map(Span::width).sum::<usize>() <= width + 2)
+        {
             Some(line) => line.extend(badge),
             None => lines.push(badge.into_iter().collect()),
         }
     }
-    lines
+    progress
         .into_iter()
+        .chain(lines)
         .map(|mut line| {
             line.spans.pop_if(|span| span.content == "  ");
             line
         })
-        .chain(verdict_lines(app, report))
         .chain(weakenings)
         .chain(facts)
         .collect()
-}
-
-/// The grade is in the header, so these are the others.
-fn verdict_lines(app: &App, report: &Report) -> Vec<Line<'static>> {
-    let known = verdicts::all(report)
-        .into_iter()
-        .skip(1)
-        .filter(|_| !app.is_running());
-    let line = |verdict: Verdict| {
-        let style = match verdict.severity {
-            None => GOOD,
-            Some(Severity::Info) => text::PLAIN,
-            Some(severity) => text::of_severity(severity),
-        };
-        Line::from_iter([
-            plain(&format!("{}: ", verdict.title)),
-            styled(&verdict.text, style),
-        ])
-    };
-    known.map(line).collect()
 }
 
 /// Each category that has anything to say, with its gravest outcome so far.
@@ -315,15 +367,39 @@ fn badges(app: &App, report: &Report, groups: &[Group<'_>]) -> Vec<[Span<'static
     judged.collect()
 }
 
+/// The flags that every report has, in words.
+const FLAGS: [(&str, &str); 22] = [
+    ("isReachable", "reachable"),
+    ("supportsMcp", "MCP"),
+    ("hasTools", "tools"),
+    ("hasResources", "resources"),
+    ("hasPrompts", "prompts"),
+    ("supportsTasks", "tasks"),
+    ("supportsMcpApps", "MCP Apps"),
+    ("supportsX402", "x402"),
+    ("hasValidPaymentRequirements", "valid payment terms"),
+    ("supportsExactScheme", "the exact scheme"),
+    ("supportsEvm", "pays on an EVM"),
+    ("supportsSolana", "pays on Solana"),
+    ("hasA2aCard", "A2A card"),
+    ("hasA2aValidStructure", "a valid card"),
+    ("hasA2aSkills", "skills"),
+    ("supportsA2aStreaming", "A2A streaming"),
+    ("hasWellKnownRegistration", "registration file"),
+    ("hasErc8004Registration", "ERC-8004 token"),
+    ("isErc8004OnChainVerified", "verified on chain"),
+    ("isErc8004SpecCompliant", "a valid registration"),
+    ("hasOnChainReputation", "reputation"),
+    ("overallHealthy", "no errors"),
+];
+
+/// Those that hold come first.
 fn flag_line(report: &Report) -> Line<'static> {
-    let flags = report.categories.keys().take(22);
-    flags
-        .map(|name| {
-            if report.flag(name) {
-                styled(&format!("✔\u{a0}{name}  "), GOOD)
-            } else {
-                quiet(&format!("·\u{a0}{name}  "))
-            }
-        })
-        .collect()
+    let mut flags = FLAGS.map(|(name, words)| (report.flag(name), words.replace(' ', "\u{a0}")));
+    flags.sort_by_key(|(holds, _)| !holds);
+    let span = |(holds, words): (bool, String)| match holds {
+        true => styled(&format!("✔\u{a0}{words}  "), GOOD),
+        false => quiet(&format!("·\u{a0}{words}  ")),
+    };
+    flags.into_iter().map(span).collect()
 }

@@ -5,17 +5,16 @@ use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::text::{Line, Span};
 use serde_json::Value;
 
+use super::marks::Located;
 use super::text::{
-    self, ACCENT, BAD, GOOD, PLAIN, QUIET, STRONG, column, heading, paragraphs, plain, quiet,
-    styled,
+    ACCENT, BAD, GOOD, PLAIN, QUIET, STRONG, column, heading, paragraphs, plain, quiet, styled,
 };
-use super::{frames, json};
+use super::{findings, frames, json, marks};
 use crate::evidence::List;
 use crate::model::json::Loose;
 use crate::model::text::clip;
-use crate::model::{Finding, Report, Severity, ToolHealth, ToolState};
+use crate::model::{Report, ToolHealth, ToolState};
 use crate::protocol::coverage::declared_name;
-use crate::protocol::powers;
 use crate::protocol::tool;
 use crate::render::summary;
 use crate::tui::state::{App, Row};
@@ -24,8 +23,12 @@ pub fn draw(frame: &mut Frame<'_>, area: Rect, app: &mut App, report: &Report) {
     let when_empty = match () {
         () if !app.tools.pane.filter.value().is_empty() => "Nothing matches the filter.",
         () if app.is_running() => "Waiting for the lists…",
+        () if report.entries.mcp.is_none() && report.entries.a2a.is_some() => {
+            "This agent serves no MCP here. 8 shows its skills, and talks to it."
+        }
         () => "No tool, resource or prompt was listed.",
     };
+    let (workbench, ticks) = (&app.workbench, app.ticks);
     let (tab, located) = (&mut app.tools, Located::in_report(report));
     tab.rows(report);
     let rows = tab.rows.as_deref().unwrap_or_default();
@@ -55,7 +58,7 @@ pub fn draw(frame: &mut Frame<'_>, area: Rect, app: &mut App, report: &Report) {
         .mcp
         .as_ref()
         .is_some_and(|mcp| mcp.x402.is_some());
-    let room = usize::from(inner.width).saturating_sub(if has_prices { 28 } else { 17 });
+    let room = usize::from(inner.width).saturating_sub(if has_prices { 28 } else { 26 });
     let (skill_width, name_width) = if coverage.is_some() {
         ((room / 2).saturating_sub(1), (room / 2).saturating_sub(1))
     } else {
@@ -111,35 +114,11 @@ pub fn draw(frame: &mut Frame<'_>, area: Rect, app: &mut App, report: &Report) {
                 .as_str()
                 .unwrap_or(row.name(report));
             line.extend([column(name, name_width, PLAIN), plain(" ")]);
-            let gravest = located
-                .of(report, row)
-                .map(|finding| finding.severity)
-                .min()
-                .filter(|severity| *severity < Severity::Info);
-            let works = list == List::Tools
-                && health(report, name).is_some_and(|health| health.state == ToolState::Working);
-            line.push_span(gravest.map_or(
-                if works {
-                    styled("✔ ", GOOD)
-                } else {
-                    plain("  ")
-                },
-                |severity| {
-                    styled(
-                        &format!("{} ", severity.symbol()),
-                        text::of_severity(severity),
-                    )
-                },
-            ));
-            line.extend(match list {
-                List::Tools => vec![
-                    safety(row.value(report)),
-                    quiet(payment(report, row.name(report)).map_or("", |(status, _)| status)),
-                ],
-                List::Resources => vec![quiet("resource")],
-                List::Templates => vec![quiet("template")],
-                List::Prompts => vec![quiet("prompt")],
-            });
+            let last = workbench.last_of(list, row.name(report));
+            line.push_span(marks::state(report, &located, row, last, ticks));
+            let status = payment(report, row.name(report)).filter(|_| list == List::Tools);
+            line.push_span(kind(list, row.value(report)));
+            line.extend(marks::of_try(last).or(status.map(|(status, _)| quiet(status))));
             line
         },
     );
@@ -175,18 +154,9 @@ fn powers_of(report: &Report, tool: &str) -> Vec<Line<'static>> {
     .collect()
 }
 
-fn safety(definition: &Value) -> Span<'static> {
-    let hints = &definition["annotations"];
-    match () {
-        () if powers::is_read_only(definition) => column("read-only", 12, GOOD),
-        () if hints["destructiveHint"] == true || hints["readOnlyHint"] == true => {
-            column("destructive", 12, BAD)
-        }
-        () if hints["readOnlyHint"] == false => {
-            column("writes", 12, text::of_severity(Severity::Warning))
-        }
-        () => column("unmarked", 12, QUIET),
-    }
+fn kind(list: List, definition: &Value) -> Span<'static> {
+    let (word, style) = marks::kind(list, definition);
+    column(word, 12, style)
 }
 
 /// A tool's status and price, where there is any sign of x402.
@@ -196,37 +166,6 @@ fn payment(report: &Report, name: &str) -> Option<(&'static str, Option<String>)
         summary::payment_status(*x402.tool_status.get(name)?),
         x402.per_tool.get(name).map(summary::price),
     ))
-}
-
-/// The findings that have a location, in its order, so that a row's are found without reading them
-/// all.
-struct Located<'r>(Vec<(&'r str, &'r Finding)>);
-
-impl<'r> Located<'r> {
-    fn in_report(report: &'r Report) -> Self {
-        let located = report
-            .messages
-            .iter()
-            .filter_map(|finding| Some((finding.location.as_deref()?, finding)));
-        let mut located: Vec<_> = located.collect();
-        located.sort_by_key(|(location, _)| *location);
-        Self(located)
-    }
-
-    fn of(&self, report: &Report, row: Row) -> impl Iterator<Item = &'r Finding> {
-        let place = match row {
-            Row::Item { list, .. } => format!("{}.{}", list.key(), row.name(report)),
-            Row::Missing(_) => format!("card.skills.{}", row.name(report)),
-        };
-        let from = self
-            .0
-            .partition_point(|(location, _)| *location < place.as_str());
-        let near = self.0[from..]
-            .iter()
-            .map_while(move |(location, finding)| Some((location.strip_prefix(&place)?, *finding)));
-        near.filter(|(rest, _)| rest.is_empty() || rest.starts_with('.'))
-            .map(|(_, finding)| finding)
-    }
 }
 
 fn describe(report: &Report, located: &Located<'_>, row: Row) -> Vec<Line<'static>> {
@@ -240,7 +179,7 @@ fn describe(report: &Report, located: &Located<'_>, row: Row) -> Vec<Line<'stati
         let price = payment(report, row.name(report))
             .map(|(status, price)| plain(&format!("{}  ", price.unwrap_or(status.into()))));
         lines.push(
-            [safety(item)]
+            [kind(List::Tools, item)]
                 .into_iter()
                 .chain(price)
                 .chain([quiet(&format!("about {} tokens", tool::tokens(item)))])
@@ -290,15 +229,7 @@ fn describe(report: &Report, located: &Located<'_>, row: Row) -> Vec<Line<'stati
         20_000,
     )));
     lines.extend(item["mimeType"].as_str().map(|media| quiet(media).into()));
-    for finding in located.of(report, row).take(50) {
-        lines.push(Line::from_iter([
-            styled(
-                &format!("{} ", finding.severity.symbol()),
-                text::of_severity(finding.severity),
-            ),
-            plain(&finding.message),
-        ]));
-    }
+    lines.extend(located.of(report, row).take(50).map(findings::line));
     for (key, title) in [("inputSchema", "Input"), ("outputSchema", "Output")]
         .into_iter()
         .filter(|(key, _)| item.has(key))

@@ -1,4 +1,4 @@
-//! Wire: every exchange with its place in time, and the child's standard error.
+//! Wire: every exchange with its place in time, the tries since, and what the server logged.
 
 use ratatui::Frame;
 use ratatui::layout::Rect;
@@ -6,28 +6,32 @@ use ratatui::text::{Line, Span};
 
 use super::text::{ACCENT, BAD, GOOD, PLAIN, QUIET, column, paragraphs, plain, quiet, styled};
 use super::{frames, json};
+use crate::model::json::Loose;
 use crate::model::text::duration;
 use crate::model::{ExchangeRecord, Report};
-use crate::tui::state::{App, wire_rows};
+use crate::tui::state::{App, WireRow, is_of_a_try};
 
 pub fn draw(frame: &mut Frame<'_>, area: Rect, app: &mut App, report: &Report) {
     let when_empty = match () {
-        () if !app.wire.filter.value().is_empty() => "No exchange matches the filter.",
+        () if !app.wire.pane.filter.value().is_empty() => "No exchange matches the filter.",
         () if app.is_running() => "Waiting for the first reply…",
         () => "Nothing was sent.",
     };
-    let pane = &mut app.wire;
-    let rows = wire_rows(report, pane.filter.value());
+    let rows = app.wire_rows(report);
+    let (pane, log) = (&mut app.wire.pane, &app.workbench.log.0);
     let (list, detail) = frames::split(area, pane, 52);
     let corner = frames::tally(
         pane,
         rows.len(),
-        report.exchanges.len() + usize::from(!report.stderr.is_empty()),
+        report.exchanges.len()
+            + usize::from(!report.stderr.is_empty())
+            + usize::from(!log.is_empty()),
     );
     let inner = frames::boxed(frame, list, "Exchanges", corner, !pane.is_in_detail);
     let end = report
         .exchanges
         .iter()
+        .filter(|exchange| !is_of_a_try(exchange))
         .map(|exchange| exchange.started_ms.saturating_add(exchange.elapsed_ms))
         .max()
         .unwrap_or(0)
@@ -35,8 +39,10 @@ pub fn draw(frame: &mut Frame<'_>, area: Rect, app: &mut App, report: &Report) {
     let bar_width = usize::from(inner.width) / 4;
     let purpose_width = usize::from(inner.width).saturating_sub(bar_width + 18);
     frames::rows(frame, inner, pane, rows.len(), when_empty, |index| {
-        let Some(exchange) = rows[index] else {
-            return plain(" standard error").into();
+        let exchange = match rows[index] {
+            WireRow::Exchange(exchange) => exchange,
+            WireRow::Stderr => return plain(" standard error").into(),
+            WireRow::Log => return plain(" the session's log").into(),
         };
         let scaled = |millis: u64| (millis as f64 / end as f64 * bar_width as f64) as usize;
         let start = scaled(exchange.started_ms).min(bar_width.saturating_sub(1));
@@ -56,11 +62,16 @@ pub fn draw(frame: &mut Frame<'_>, area: Rect, app: &mut App, report: &Report) {
             plain(" "),
             outcome(exchange),
             quiet(&format!("{:>7} ", duration(exchange.elapsed_ms))),
-            styled(&bar, ACCENT),
+            match &exchange.response.failure {
+                Some(failure) => styled(failure, BAD),
+                // It has no place in the audit's time.
+                None if is_of_a_try(exchange) => styled("(a try)", ACCENT),
+                None => styled(&bar, ACCENT),
+            },
         ])
     });
     let (title, lines) = match rows.get(pane.selected) {
-        Some(Some(exchange)) => (
+        Some(WireRow::Exchange(exchange)) => (
             format!(
                 "{}{}",
                 exchange.purpose,
@@ -72,7 +83,13 @@ pub fn draw(frame: &mut Frame<'_>, area: Rect, app: &mut App, report: &Report) {
             ),
             json::exchange(exchange, None),
         ),
-        Some(None) => (
+        Some(WireRow::Log) => (
+            "What the live session has logged".into(),
+            log.iter()
+                .map(|(level, said)| Line::from_iter([quiet(&format!("{level}  ")), plain(said)]))
+                .collect(),
+        ),
+        Some(WireRow::Stderr) => (
             "The end of standard error".into(),
             paragraphs(&report.stderr).collect(),
         ),
@@ -90,6 +107,20 @@ fn outcome(exchange: &ExchangeRecord) -> Span<'static> {
     let refused = if exchange.provoking { QUIET } else { PLAIN };
     match (code, response.status) {
         _ if response.failure.is_some() => column("failed", 7, BAD),
+        _ if response
+            .messages
+            .iter()
+            .any(|message| message["result"]["structuredContent"].has("x402Version")) =>
+        {
+            column("price", 7, PLAIN)
+        }
+        _ if response
+            .messages
+            .iter()
+            .any(|message| message["result"]["isError"] == true) =>
+        {
+            column("error", 7, refused)
+        }
         (Some(code), _) => column(&code.to_string(), 7, refused),
         (_, Some(status)) => column(
             &status.to_string(),

@@ -18,7 +18,7 @@ use crate::model::json::Loose;
 use crate::model::plumbing::lock;
 use crate::model::{Revision, Transport};
 use crate::protocol::composer::Composer;
-use crate::protocol::exchange::{Exchange, Failure};
+use crate::protocol::exchange::{Exchange, Failure, Sent};
 use crate::protocol::outgoing::Outgoing;
 
 mod channel;
@@ -142,6 +142,12 @@ impl Connection {
 
     pub fn is_dead(&self) -> bool {
         self.dead.load(Ordering::Relaxed) || self.mux().is_some_and(|mux| mux.has_ended())
+    }
+
+    /// Why it is dead.
+    pub fn last_words(&self) -> String {
+        let cause = self.mux().and_then(|mux| mux.cause_of_the_end());
+        cause.unwrap_or(Failure::Gone).to_string()
     }
 
     pub fn traffic(&self) -> Vec<Arc<Exchange>> {
@@ -281,6 +287,27 @@ impl Connection {
         (exchange, extracted)
     }
 
+    /// Records a request that nobody waits for any more.
+    pub fn give_up(&self, request: &Outgoing, started_ms: u64) {
+        let so_far = self
+            .mux()
+            .and_then(|mux| mux.take_request(&request.body["id"]));
+        let mut exchange = so_far.unwrap_or_else(|| {
+            let sent = Sent {
+                http: self.url().map(|url| (request.method.clone(), url)),
+                headers: request.headers.clone(),
+                body: request.body.clone(),
+                is_mcp: true,
+                ..Sent::default()
+            };
+            self.wire.begin(&request.purpose, sent)
+        });
+        exchange.started_ms = started_ms;
+        exchange.failure = Some(Failure::Lost("it was cancelled".into()));
+        self.wire.record(&mut exchange);
+        self.wire.budget.give_back(exchange.cost);
+    }
+
     fn is_open(&self) -> bool {
         let state = lock(&self.state);
         state.composer.negotiated.is_some()
@@ -377,7 +404,7 @@ impl Connection {
         strays.map(|strays| {
             let blank = self.wire.begin(
                 "unsolicited output",
-                crate::protocol::exchange::Sent {
+                Sent {
                     is_mcp: true,
                     ..Default::default()
                 },

@@ -194,9 +194,10 @@ impl Connection {
             .for_each(|message| self.inbox.announce(message));
         let is_request = |message: &&Value| is_request(message);
         for request in exchange.messages.iter().skip(from).filter(is_request) {
-            if self.revision().is_modern()
-                || exchange.messages.iter().filter(is_request).count() > MOST_REPLIES_TO_SERVER
-            {
+            // A person's session may last for days, and be pinged all along.
+            let is_a_flood = !self.wire.settings.is_attended
+                && exchange.messages.iter().filter(is_request).count() > MOST_REPLIES_TO_SERVER;
+            if self.revision().is_modern() || is_a_flood {
                 return;
             }
             let body = self.inbox.respond_to(request).await;
@@ -217,10 +218,17 @@ impl Connection {
 
     /// Holds the session's GET stream open until `until`, and returns all that came on it.
     pub async fn listen(&self, until: &CancellationToken) -> Option<Arc<Exchange>> {
-        let mut reply = self
-            .wire
-            .open(self.to_fetch(self.composer().bare(Method::GET, "open the GET stream"))?)
-            .await;
+        let get = self.composer().bare(Method::GET, "open the GET stream");
+        self.hold_open(get, until).await
+    }
+
+    /// The same for any request whose reply is a stream with no end.
+    pub async fn hold_open(
+        &self,
+        request: Outgoing,
+        until: &CancellationToken,
+    ) -> Option<Arc<Exchange>> {
+        let mut reply = self.wire.open(self.to_fetch(request)?).await;
         if reply.exchange.is_stream() {
             reply.keep_open();
         }

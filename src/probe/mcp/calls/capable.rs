@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::caller::{Caller, Plan};
 use super::policy;
 use crate::evidence::Repeat;
-use crate::evidence::{Call, Occasion, Question, Seen, probes};
+use crate::evidence::{Call, List, Occasion, Question, Seen, probes};
 use crate::model::json::Loose;
 use crate::probe::mcp::lists;
 use crate::probe::mcp::prober::EvidenceSink;
@@ -79,7 +79,7 @@ pub async fn run(session: &Session, sink: &EvidenceSink) {
 
 /// Some servers list a tool only to a client that can answer it.
 async fn tools_for_such_a_client(session: &Session, sink: &EvidenceSink) -> Vec<Value> {
-    let listed = lists::read_tools(session).await;
+    let listed = lists::read_list(session, List::Tools).await.items;
     let settings = &session.connection.wire.settings;
     let allowed = policy::choose(&listed, settings, 0).into_iter();
     let is_new = |tool: &&Value| !sink.lists_a_tool(tool::name(tool));

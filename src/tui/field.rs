@@ -1,13 +1,39 @@
 //! A line of text that the user types.
 
-use crossterm::event::Event as Terminal;
+use crossterm::event::{Event as Terminal, KeyCode, KeyEvent, KeyModifiers};
 use tui_input::InputRequest;
 use tui_input::backend::crossterm::to_input_request;
 
 /// Types or pastes into a field. What would take it past `most` characters is refused whole, and
 /// the error says so.
 pub fn edit(field: &mut tui_input::Input, event: &Terminal, most: usize) -> Result<(), String> {
+    edit_lines(field, event, most, false)
+}
+
+/// Whether an event takes the place of a text that is selected.
+pub fn replaces_a_selection(event: &Terminal) -> bool {
+    use InputRequest::{DeleteNextChar, DeletePrevChar, InsertChar};
+    matches!(event, Terminal::Paste(_))
+        || matches!(
+            to_input_request(event),
+            Some(InsertChar(_) | DeletePrevChar | DeleteNextChar)
+        )
+}
+
+/// As [`edit`]. With `keeps_lines`, a paste is taken as it is, and ctrl-j starts a line.
+pub fn edit_lines(
+    field: &mut tui_input::Input,
+    event: &Terminal,
+    most: usize,
+    keeps_lines: bool,
+) -> Result<(), String> {
+    let new_line = KeyEvent::new(KeyCode::Char('j'), KeyModifiers::CONTROL);
     let added: String = match event {
+        Terminal::Key(key) if keeps_lines && *key == new_line => "\n".into(),
+        // Terminals paste a line break as a carriage return.
+        Terminal::Paste(text) if keeps_lines && text.trim().contains(['\r', '\n']) => {
+            text.replace("\r\n", "\n").replace('\r', "\n")
+        }
         Terminal::Paste(text) => text
             .trim()
             .chars()

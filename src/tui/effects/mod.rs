@@ -1,25 +1,27 @@
 //! Does what the update function asks for, in the background, and reports back as input.
 
+mod config;
+mod files;
+mod server;
+
 use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use serde_json::Value;
 use tokio::sync::mpsc::UnboundedSender;
 use tokio::task::{JoinHandle, spawn_blocking};
 use tokio_util::sync::CancellationToken;
 
-use super::state::{Compared, Effect, Entry, Input};
+pub use config::{Configured, Reader};
+
+use super::state::{Compared, Effect, Input, SavedCase};
 use super::{Options, terminal};
 use crate::compare::compare;
 use crate::engine::Audit;
-use crate::engine::trial::Trial;
-use crate::model::json::Loose;
-use crate::model::{Event, InputError, Report, input};
-use crate::render::{self, Format};
-use crate::setup::{Settings, Target, clients};
-use crate::store::staged::Staged;
+use crate::model::{Event, InputError, Report};
+use crate::setup::{Settings, Target};
 use crate::store::{Snapshot, Store};
+use server::Server;
 
 pub struct Effects {
     options: Options,
@@ -27,19 +29,23 @@ pub struct Effects {
     /// Cancels everything that may hold a session or a process.
     leaving: CancellationToken,
     runs: HashMap<u64, (CancellationToken, JoinHandle<()>)>,
-    requests: Vec<(CancellationToken, JoinHandle<()>)>,
+    server: Server,
     watcher: Option<JoinHandle<()>>,
+    /// For the loop, which has the terminal to hand over.
+    pub to_edit: Option<String>,
 }
 
 impl Effects {
     pub fn new(options: Options, inputs: UnboundedSender<Input>) -> Self {
+        let leaving = CancellationToken::new();
         Self {
+            server: Server::new(inputs.clone(), leaving.clone()),
             options,
             inputs,
-            leaving: CancellationToken::new(),
+            leaving,
             runs: HashMap::new(),
-            requests: Vec::new(),
             watcher: None,
+            to_edit: None,
         }
     }
 
@@ -55,7 +61,7 @@ impl Effects {
         let (inputs, store, settings) = (
             self.inputs.clone(),
             self.options.store.clone(),
-            self.options.settings.clone(),
+            self.options.configured.settings.clone(),
         );
         match effect {
             Effect::Audit {
@@ -69,12 +75,14 @@ impl Effects {
                 );
                 let (stop, store) = (cancel.clone(), self.options.saves.then_some(store));
                 self.runs.retain(|_, (_, task)| !task.is_finished());
+                let turn = self.server.turn_of(&target);
                 let task = tokio::spawn(async move {
                     // Two copies of one server must not run at once.
                     if let Some((cancel, task)) = earlier {
                         cancel.cancel();
                         _ = task.await;
                     }
+                    drop(turn.lock().await);
                     audit(run, target, settings, store, stop, inputs).await;
                 });
                 self.runs.insert(run, (cancel, task));
@@ -83,11 +91,23 @@ impl Effects {
                 .runs
                 .get(&run)
                 .into_iter()
-                .chain(&self.requests)
                 .for_each(|(cancel, _)| cancel.cancel()),
+            Effect::Reload(run, shown, origin) => {
+                let (reader, known) =
+                    (self.options.reader.clone(), self.options.configured.clone());
+                self.in_background(move || {
+                    let now = reader.map_or(Ok(known), |read| read());
+                    let reloaded = now.and_then(|now| config::reload(shown, origin, now));
+                    Ok(Input::Reloaded(run, reloaded.map(Box::new)))
+                });
+            }
+            Effect::Configure(settings, named) => {
+                let configured = &mut self.options.configured;
+                (configured.settings, configured.named) = (*settings, named);
+            }
             Effect::LoadHome => {
-                let named = self.options.named.clone();
-                self.in_background(move || Ok(home(named, store)));
+                let named = self.options.configured.named.clone();
+                self.in_background(move || Ok(config::home(named, store)));
             }
             Effect::LoadHistory(target) => self.in_background(move || {
                 // The list needs only the files' names, so it is shown before they are read.
@@ -127,33 +147,25 @@ impl Effects {
                     .and_then(|()| Ok(Input::History(store?.history(&target)?)))
             }),
             Effect::Export(report, path) => {
-                self.in_background(move || export(&report, Path::new(&path)))
+                self.in_background(move || files::export(&report, Path::new(&path)))
             }
-            Effect::Request {
-                target,
-                served,
-                request,
-            } => {
-                let cancel = self.leaving.child_token();
-                self.requests.push((
-                    cancel.clone(),
-                    tokio::spawn(async move {
-                        let target = crate::auth::with_login(target, &settings).await;
-                        let show = |notification: Value| {
-                            _ = inputs.send(Input::Notice(describe(&notification)))
-                        };
-                        let answer = Trial {
-                            target,
-                            settings,
-                            served,
-                            request,
-                        }
-                        .run(&cancel, show)
-                        .await;
-                        _ = inputs.send(Input::Answer(answer));
-                    }),
-                ));
-            }
+            Effect::Live(errand) => self.server.run(errand, settings),
+            Effect::SaveCase(file, case, secrets) => self.in_background(move || {
+                let cases = crate::store::cases::append(&file, &case);
+                Ok(Input::CaseSaved(cases.map(|cases| SavedCase {
+                    file,
+                    cases,
+                    secrets,
+                })))
+            }),
+            Effect::SaveResult(path, reply, content) => self.in_background(move || {
+                let bytes = content
+                    .bytes(&reply)
+                    .ok_or_else(|| InputError::new("it is not base64"))?;
+                files::create(&path, &bytes)
+            }),
+            Effect::Visit(page) => crate::auth::open_browser(&page),
+            Effect::Edit(json) => self.to_edit = Some(json),
             Effect::Login(target) => {
                 let login = async move {
                     let show = |url: &str| _ = inputs.send(Input::LoginPage(url.to_owned()));
@@ -194,7 +206,8 @@ impl Effects {
     /// Returns once every session and process has ended, and every finished report is saved.
     pub async fn finish(self) {
         self.leaving.cancel();
-        for (_, task) in self.runs.into_values().chain(self.requests) {
+        self.server.finish().await;
+        for (_, task) in self.runs.into_values() {
             _ = task.await;
         }
     }
@@ -238,25 +251,6 @@ async fn audit(
     ));
 }
 
-/// What the status line says of a notification that comes while a request runs.
-fn describe(notification: &Value) -> String {
-    let (method, params) = (notification["method"].text(), &notification["params"]);
-    let said = match method {
-        "notifications/progress" => {
-            let total = params
-                .get("total")
-                .map(|total| format!(" of {total}"))
-                .unwrap_or_default();
-            format!("{}{total} {}", params["progress"], params["message"].text())
-        }
-        "notifications/message" => params["data"]
-            .string()
-            .unwrap_or_else(|| params["data"].to_string()),
-        _ => method.to_owned(),
-    };
-    format!("asking the server… {said}")
-}
-
 fn compared(before: &Report, after: &Report) -> Compared {
     let times = [before, after].map(|report| {
         report
@@ -283,59 +277,4 @@ fn since_last(report: &Report, store: &Store) -> Result<Option<Compared>, InputE
         .iter()
         .find_map(|snapshot| snapshot.load().ok())
         .map(|last| compared(&last, report)))
-}
-
-fn export(report: &Report, path: &Path) -> Result<Input, InputError> {
-    let format = Format::of_file(path).ok_or_else(|| {
-        InputError::new("end the name in .json, .sarif, .xml, .md, .html or .txt")
-    })?;
-    let text = anstream::adapter::strip_str(&render::report(report, format)).to_string();
-    let write = || {
-        let staged = Staged::beside(path)?.ok_or(std::io::ErrorKind::PermissionDenied)?;
-        std::io::Write::write_all(&mut staged.file(), text.as_bytes())?;
-        staged.create_new()
-    };
-    write().map_err(|error| {
-        InputError::new(format!(
-            "cannot write {}: {}",
-            path.display(),
-            input::io_cause(&error)
-        ))
-    })?;
-    Ok(Input::Notice(format!("wrote {}", path.display())))
-}
-
-/// Configured servers, each joined to its history, and then the other recent targets. Nothing is
-/// started.
-fn home(mut entries: Vec<Entry>, store: Result<Store, InputError>) -> Input {
-    for (client, path) in clients::known_files(Path::new(".")) {
-        match clients::read(&path) {
-            Ok(servers) => entries.extend(
-                servers
-                    .into_iter()
-                    .map(|server| Entry::configured(client, server)),
-            ),
-            Err(error) => entries.push(Entry::new(path.display().to_string(), client, Err(error))),
-        }
-    }
-    let store = store.map(|store| store.knowing(entries.iter().flat_map(|entry| &entry.target)));
-    for history in store
-        .and_then(|store| store.histories())
-        .unwrap_or_default()
-    {
-        let mut same = entries
-            .iter_mut()
-            .filter(|entry| entry.address == history.target)
-            .peekable();
-        if same.peek().is_some() {
-            same.for_each(|entry| {
-                entry.snapshots = history.snapshots.iter().take(20).cloned().collect()
-            });
-        } else {
-            entries.push(Entry::recent(history));
-        }
-    }
-    entries
-        .sort_by_key(|entry| std::cmp::Reverse(entry.snapshots.first().map(|newest| newest.taken)));
-    Input::Home(entries)
 }

@@ -99,6 +99,21 @@ pub fn paragraphs(text: &str) -> impl Iterator<Item = Line<'static>> {
         .map(|line| plain(&line.replace('\t', "    ")).into())
 }
 
+/// A label and its text, unless there is no text.
+pub fn fact(label: &str, text: &str) -> Option<Line<'static>> {
+    let text = crate::model::text::clip(text, 2_000);
+    (!text.is_empty()).then(|| Line::from_iter([column(label, 10, ACCENT), plain(&text)]))
+}
+
+/// What a log line's level amounts to, if it is any trouble.
+pub fn severity_of_level(level: &str) -> Option<Severity> {
+    match level {
+        "error" | "critical" | "alert" | "emergency" => Some(Severity::Error),
+        "warning" => Some(Severity::Warning),
+        _ => None,
+    }
+}
+
 pub fn heading(title: &str) -> [Line<'static>; 2] {
     [Line::default(), styled(title, STRONG).into()]
 }
@@ -108,11 +123,18 @@ pub fn wrap(line: Line<'static>, width: usize) -> Vec<Line<'static>> {
     if line.width() <= width || width < 2 {
         return vec![line];
     }
+    // What follows a label in a column of its own stays to the right of that.
+    let first = line
+        .spans
+        .first()
+        .filter(|span| span.content.ends_with("  "));
+    let label = first.map_or(0, Span::width);
     let indent = line
         .to_string()
         .chars()
         .take_while(|c| " ▶".contains(*c))
         .count()
+        .max(label)
         .min(width / 3);
     let (mut lines, mut used) = (vec![Line::default().style(line.style)], 0);
     for span in &line.spans {

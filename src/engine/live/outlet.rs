@@ -1,0 +1,60 @@
+//! The one way out of a live session.
+
+use std::sync::Arc;
+
+use tokio_util::sync::CancellationToken;
+
+use super::news::{IDS_PER_SESSION, News, first_id};
+use crate::model::{ExchangeRecord, InputError};
+use crate::secrets::Masker;
+use crate::setup::{Settings, Target};
+use crate::wire::{Unattended, Wire};
+
+#[derive(Clone)]
+pub struct Outlet {
+    first_id: u32,
+    on_news: Arc<dyn Fn(News) + Send + Sync>,
+}
+
+impl Outlet {
+    /// `number` sets this session's exchanges apart from those of the ones before it.
+    pub fn new(number: u64, on_news: impl Fn(News) + Send + Sync + 'static) -> Self {
+        Self {
+            first_id: first_id(number),
+            on_news: Arc::new(on_news),
+        }
+    }
+
+    pub fn tell(&self, news: News) {
+        (self.on_news)(news);
+    }
+
+    /// What an exchange is called outside.
+    pub fn id_of(&self, exchange: u32) -> u32 {
+        self.first_id + exchange % IDS_PER_SESSION
+    }
+
+    /// A wire whose every exchange comes out here.
+    pub fn wire(
+        &self,
+        target: Target,
+        mut settings: Settings,
+        stop: CancellationToken,
+    ) -> Result<Arc<Wire>, InputError> {
+        settings.settle_timeouts();
+        settings.is_attended = true;
+        // The wire makes its own masker, and goes on teaching it.
+        let masker: Arc<std::sync::OnceLock<Masker>> = Arc::default();
+        let (outlet, known) = (self.clone(), masker.clone());
+        let on_record = move |mut record: ExchangeRecord| {
+            if let Some(masker) = known.get() {
+                masker.mask(&mut record);
+                record.id = outlet.id_of(record.id);
+                outlet.tell(News::Exchange(Box::new(record)));
+            }
+        };
+        let wire = Wire::new(target, settings, stop, Arc::new(Unattended), on_record)?;
+        masker.get_or_init(|| wire.masker.clone());
+        Ok(wire)
+    }
+}

@@ -1,0 +1,48 @@
+//! Where the user is, which decides what each key does.
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Place {
+    #[default]
+    Home,
+    Overview,
+    Findings,
+    Tools,
+    /// These two are the halves of an item that is open in Tools.
+    Form,
+    Result,
+    Wire,
+    History,
+    Behaviour,
+    Cases,
+    Agent,
+    Conversation,
+    Compare,
+}
+
+impl Place {
+    pub const TABS: [Self; 8] = [
+        Self::Overview,
+        Self::Findings,
+        Self::Tools,
+        Self::Wire,
+        Self::History,
+        Self::Behaviour,
+        Self::Cases,
+        Self::Agent,
+    ];
+
+    /// The tab that it is under.
+    pub fn tab(self) -> Self {
+        match self {
+            Self::Form | Self::Result => Self::Tools,
+            Self::Conversation => Self::Agent,
+            Self::Compare => Self::History,
+            other => other,
+        }
+    }
+
+    /// Whether letters are typed here, and so are no commands.
+    pub fn takes_text(self) -> bool {
+        matches!(self, Self::Form | Self::Conversation)
+    }
+}
