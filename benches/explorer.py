@@ -74,7 +74,7 @@ def slowest_key(url: str) -> float:
     """Moves, opens, regroups and filters on every tab. Each key's time is its median over five rounds."""
     keys = "1jjk" + "2jGgbbbsssppjl/to\x7f\x7f\r" + "3jGgk\t\t/to\x7f\x7f\r" + "4jGg5"
     with explorer(url) as terminal:
-        terminal.milliseconds_until(b"Score")
+        terminal.milliseconds_until(b"Grade")
         terminal.settle(2)
         rounds = [[terminal.press(key) for key in keys] for _ in range(5)]
         terminal.settle(0.1)
@@ -94,6 +94,32 @@ def keys() -> None:
         few, many = slowest_key(small), slowest_key(large)
     row("the slowest key, with 10,000 tools and as many findings", f"{many:.1f} ms", f"{many / few:.1f}x with 10 tools")
     row("an idle explorer, for 2 s", "0 bytes drawn", "")
+
+
+def slowest_key_in_a_result(url: str, query: str) -> tuple[float, str]:
+    """Scrolls, folds, searches, zooms, edits the form and visits other tabs. Returns the time and the key."""
+    keys = "jjjl\rh\x04\x04\x15Gkkg+jG+g/port 9z\x7f9\rnnN/\x7f\x7f\x7f\x7f\x7f\x7f\x7fe\x7f\ry4/tide\x7f\x7f\x7f\x7f\r13\rab\x7f"
+    with explorer(url) as terminal:
+        terminal.milliseconds_until(b"Grade")
+        rounds = []
+        for _ in range(5):
+            for key in "3\r" * (not rounds) + query:
+                terminal.press(key)
+            terminal.press("\r")
+            terminal.settle(1)
+            while terminal.read(2):
+                pass
+            rounds.append([terminal.press(key) for key in keys])
+            terminal.press("\x15")
+    return max(zip(map(statistics.median, zip(*rounds, strict=True)), keys, strict=True))
+
+
+def result() -> None:
+    with light_servers() as [url]:
+        empty, _ = slowest_key_in_a_result(url, "none")
+        for kind in ["prose", "line", "records"]:
+            slowest, key = slowest_key_in_a_result(url, kind)
+            row(f"the slowest key, with a 10 MB result open: {kind} {key!r}", f"{slowest:.1f} ms", f"{slowest / empty:.1f}x with an empty one")
 
 
 def history() -> None:

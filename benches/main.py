@@ -8,7 +8,7 @@ import explorer
 from harness import ENVIRONMENT
 
 PARTS = [audits.http, audits.stdio, audits.sandbox, audits.tools, audits.risk, audits.cases, audits.fleet]
-PARTS += [explorer.keys, explorer.history, explorer.compare]
+PARTS += [explorer.keys, explorer.result, explorer.history, explorer.compare]
 
 by_name = {part.__name__: part for part in PARTS}
 if unknown := set(sys.argv[1:]) - set(by_name):

@@ -26,12 +26,20 @@ const results = {
   'tools/list': JSON.stringify({ tools: Array.from({ length: toolCount }, tool) }),
   'tools/call': '{"content": []}',
 };
+// A call whose query names one of these gets 10 MB of that kind.
+const large = {
+  prose: () => 'The tide at Dover turns at noon, and the ferry waits.\n'.repeat(185_200),
+  line: () => 'ebb and flood '.repeat(714_300),
+  records: () => JSON.stringify(Array.from({ length: 152_000 }, (_, id) => ({ id, port: { name: `Port ${id}`, depths: [4, 7] }, open: true }))),
+};
 const sessions = new Set();
 
 function answer(request, body) {
   const session = request.headers['mcp-session-id'];
   const error = (status, code) => [status, JSON.stringify({ jsonrpc: '2.0', id: body?.id ?? null, error: { code, message: 'No' } })];
-  const result = () => `{"jsonrpc": "2.0", "id": ${JSON.stringify(body.id)}, "result": ${results[body.method]}}`;
+  const query = body?.params?.arguments?.query;
+  const said = () => (Object.hasOwn(large, query) ? JSON.stringify({ content: [{ type: 'text', text: large[query]() }] }) : results[body.method]);
+  const result = () => `{"jsonrpc": "2.0", "id": ${JSON.stringify(body.id)}, "result": ${said()}}`;
   if (request.url !== '/mcp') return [404, ''];
   if (request.headers.origin) return error(403, -32600);
   if (body?.method === 'initialize' && !session) {

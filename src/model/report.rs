@@ -65,6 +65,14 @@ impl Report {
         self.exchanges.iter().find(|exchange| exchange.id == id)
     }
 
+    /// Whether an MCP conversation was held, or a saved list read.
+    pub(crate) fn has_mcp(&self) -> bool {
+        self.entries
+            .mcp
+            .as_ref()
+            .is_some_and(|mcp| mcp.transport.is_some())
+    }
+
     pub(crate) fn stage(&self, layer: Layer) -> Option<&Stage> {
         self.stages.iter().find(|stage| stage.layer == layer)
     }

@@ -1,7 +1,11 @@
 //! Secrets among the arguments that a person types.
 
+use serde_json::Value;
+
+use super::Masker;
 use super::leaked::keys_in;
 use super::shape::ends_in;
+use crate::model::json::{Loose, segments, walk};
 use crate::model::text::words;
 
 /// A shorter "token" is a currency's symbol.
@@ -36,6 +40,15 @@ pub fn secrets_in(name: &str, value: &str) -> Vec<std::ops::Range<usize>> {
         true => std::iter::once(0..value.len()).collect(),
         false => keys_in(value),
     }
+}
+
+/// So that a secret that the person typed is hidden wherever it comes back.
+pub fn learn_secrets(masker: &Masker, typed: &Value) {
+    walk(typed, &mut |pointer, value| {
+        let (key, text) = (segments(pointer).last().unwrap_or_default(), value.text());
+        masker.learn_in(text, &secrets_in(&key, text));
+        true
+    });
 }
 
 #[cfg(test)]

@@ -1,115 +1,13 @@
-//! The real binary in a pseudo-terminal.
+//! The explorer in a pseudo-terminal.
 
-use std::io::{Read, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
-
-use portable_pty::{Child, CommandBuilder, MasterPty, PtySize, native_pty_system};
 
 use crate::support::listener::Server;
 use crate::support::plant::*;
 use crate::support::real::{Process, node};
 use crate::support::reference::*;
-use crate::support::{BINARY, User, eventually, is_alive, peer, root, signal};
-
-struct Terminal {
-    screen: Arc<Mutex<(vt100::Parser, Vec<u8>)>>,
-    keys: Box<dyn Write + Send>,
-    child: Box<dyn Child + Send + Sync>,
-    master: Box<dyn MasterPty + Send>,
-    modes_before: String,
-}
-
-impl Terminal {
-    fn open(user: &User, line: &str) -> Self {
-        let pair = native_pty_system()
-            .openpty(PtySize {
-                rows: 24,
-                cols: 80,
-                ..PtySize::default()
-            })
-            .unwrap();
-        let mut command = CommandBuilder::new(BINARY);
-        command.args(shlex::split(line).unwrap());
-        command.env_clear();
-        command.cwd(user.path(""));
-        user.environment()
-            .into_iter()
-            .chain([
-                ("TERM", "xterm".into()),
-                ("BROWSER", root().join("target/servers/node/browser.mjs")),
-            ])
-            .for_each(|(name, value)| command.env(name, value.to_str().unwrap()));
-        let modes_before = format!("{:?}", pair.master.get_termios().unwrap().local_flags);
-        let (child, screen) = (
-            pair.slave.spawn_command(command).unwrap(),
-            Arc::new(Mutex::new((vt100::Parser::default(), Vec::new()))),
-        );
-        let (mut output, shared) = (pair.master.try_clone_reader().unwrap(), screen.clone());
-        std::thread::spawn(move || {
-            let mut chunk = [0; 8192];
-            while let Ok(length @ 1..) = output.read(&mut chunk) {
-                let mut screen = shared.lock().unwrap();
-                screen.0.process(&chunk[..length]);
-                screen.1.extend(&chunk[..length]);
-            }
-        });
-        Self {
-            screen,
-            keys: pair.master.take_writer().unwrap(),
-            child,
-            master: pair.master,
-            modes_before,
-        }
-    }
-
-    fn text(&self) -> String {
-        self.screen.lock().unwrap().0.screen().contents()
-    }
-
-    fn press(&mut self, keys: &str, then: &str) {
-        self.keys.write_all(keys.as_bytes()).unwrap();
-        // Waiting for a frame that the keys only pass through should fail every time, not now and
-        // then.
-        std::thread::sleep(std::time::Duration::from_millis(300));
-        self.shows(&[then]);
-    }
-
-    /// A frame arrives in pieces, so each text is waited for, and none is asserted.
-    fn shows(&self, texts: &[&str]) {
-        eventually(&texts.join(" and "), || {
-            let screen = self.text();
-            texts.iter().all(|text| screen.contains(text))
-        });
-    }
-
-    fn exit_code_once_restored(&mut self) -> u32 {
-        eventually("the exit", || self.child.try_wait().unwrap().is_some());
-        eventually("the screen to be restored", || {
-            let screen = &self.screen.lock().unwrap().0;
-            !screen.screen().alternate_screen()
-                && !screen.screen().hide_cursor()
-                && !screen.screen().bracketed_paste()
-                && screen.screen().mouse_protocol_mode() == vt100::MouseProtocolMode::None
-        });
-        assert_eq!(
-            format!("{:?}", self.master.get_termios().unwrap().local_flags),
-            self.modes_before
-        );
-        self.child.wait().unwrap().exit_code()
-    }
-}
-
-impl Drop for Terminal {
-    fn drop(&mut self) {
-        if std::thread::panicking() {
-            println!("{}", self.text());
-        }
-        if matches!(self.child.try_wait(), Ok(None)) {
-            _ = (self.child.kill(), self.child.wait());
-        }
-    }
-}
+use crate::support::terminal::Terminal;
+use crate::support::{User, eventually, is_alive, peer, signal};
 
 #[test]
 fn progress_shows_a_finding_opens_and_quitting_restores_the_terminal() {
@@ -178,7 +76,8 @@ fn findings_are_browsed_by_layer_and_two_snapshots_compared() {
     terminal.press("nnn", "4 of 19");
     terminal.shows(&["\\u{200b} First read"]);
     terminal.press("3jjjt\r", "Call it?");
-    terminal.press("y", "nothing has changed");
+    terminal.press("y", "Which boat");
+    terminal.press("Puffin\r", "\"berth\": \"C4\"");
     terminal.press("\x03", "Grade C");
     assert_eq!(
         (terminal.exit_code_once_restored(), user.files("data").len()),

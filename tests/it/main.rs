@@ -24,3 +24,4 @@ mod secrets;
 mod signatures;
 mod store;
 mod support;
+mod workbench;

@@ -8,7 +8,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::listener::Listener;
 use super::news::{Ending, News, Outcome};
-use super::person::{Interview, Person, learn_secrets};
+use super::person::{Interview, Person};
 use super::{judging, proposals};
 use crate::evidence::cases::breach_of_output_schema;
 use crate::evidence::{Call, Occasion};
@@ -19,6 +19,7 @@ use crate::model::text::clip;
 use crate::protocol::answer::{Answer, Kind, Reading};
 use crate::protocol::exchange::{Exchange, Failure};
 use crate::protocol::{schema, tool, x402};
+use crate::secrets::argument::learn_secrets;
 use crate::session::Request;
 use crate::setup::cases::{Draft, Subject};
 

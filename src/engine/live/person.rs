@@ -13,11 +13,11 @@ use tokio::sync::oneshot;
 use super::news::{Asks, Link, News, Question};
 use super::outlet::Outlet;
 use crate::evidence;
-use crate::model::json::{Loose, abridge, segments, walk};
+use crate::model::json::{Loose, abridge};
 use crate::model::plumbing::lock;
 use crate::protocol::mcp::TASKS_EXTENSION;
 use crate::secrets::Masker;
-use crate::secrets::argument::secrets_in;
+use crate::secrets::argument::learn_secrets;
 use crate::setup::cases::Answers;
 use crate::wire::{Handler, Unattended};
 
@@ -166,13 +166,4 @@ impl Handler for Person {
     fn answer<'a>(&'a self, method: &'a str, params: &'a Value) -> BoxFuture<'a, Option<Value>> {
         Box::pin(async move { Some(self.response(method, self.ask(method, params).await?)) })
     }
-}
-
-/// So that a secret that the person typed is hidden wherever it comes back.
-pub fn learn_secrets(masker: &Masker, typed: &Value) {
-    walk(typed, &mut |pointer, value| {
-        let (key, text) = (segments(pointer).last().unwrap_or_default(), value.text());
-        masker.learn_in(text, &secrets_in(&key, text));
-        true
-    });
 }

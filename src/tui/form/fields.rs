@@ -147,7 +147,7 @@ impl Rows {
         )
         .into();
         field.kind = kind_of(schema, present, field.depth);
-        field.hint = hint(schema, &field.kind);
+        field.hint = hint(schema, &field.kind, value.is_none());
         let (pointer, depth, kind) = (field.pointer.clone(), field.depth + 1, field.kind.clone());
         self.0.push(field);
         match kind {
@@ -254,7 +254,7 @@ fn options(schema: &Flat<'_>) -> Vec<(String, Value)> {
         .collect()
 }
 
-fn hint(schema: &Flat<'_>, kind: &Kind) -> String {
+fn hint(schema: &Flat<'_>, kind: &Kind, is_left_out: bool) -> String {
     let range = |low: &str, high: &str, unit: &str| match (schema.get(low), schema.get(high)) {
         (Value::Null, Value::Null) => String::new(),
         (low, Value::Null) => format!("at least {low}{unit}"),
@@ -316,9 +316,9 @@ fn hint(schema: &Flat<'_>, kind: &Kind) -> String {
             .into(),
         );
     }
-    parts.extend(
-        Some(after("default", "default"))
-            .filter(|default| default.trim_end().len() > "default".len()),
-    );
+    if is_left_out && *schema.get("default") != "" {
+        parts.push(after("default", "default"));
+    }
+    parts.retain(|part| !part.is_empty());
     parts.join(", ")
 }

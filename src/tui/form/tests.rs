@@ -165,5 +165,5 @@ fn a_template_is_expanded_by_rfc_6570() {
         "tides://Le%20Havre/a/b?to=x%26y"
     );
     assert_eq!(schemas::of_template("a://{")["required"], json!(["uri"]));
- assert_eq!(schemas::expand("a://{", &json!({"uri": "a://b"})), "a://b");
+    assert_eq!(schemas::expand("a://{", &json!({"uri": "a://b"})), "a://b");
 }

@@ -9,7 +9,8 @@ use crate::model::Report;
 use crate::model::json::Loose;
 use crate::model::text::{clip, plural};
 use crate::protocol::{arguments, powers, schema, tool};
-use crate::secrets::REDACTED;
+use crate::secrets::argument::learn_secrets;
+use crate::secrets::{Masker, REDACTED};
 use crate::session::Request;
 use crate::tui::form::{Form, Kind, schemas};
 use crate::tui::state::{
@@ -106,11 +107,10 @@ pub fn submit(app: &mut App, is_checked: bool) -> Vec<Effect> {
     {
         return send(app, item, arguments);
     }
-    let details = vec![format!(
-        "{} {}",
-        item.name,
-        clip(&arguments.to_string(), 4_000)
-    )];
+    let (masker, mut shown) = (Masker::default(), arguments.clone());
+    learn_secrets(&masker, &arguments);
+    masker.mask(&mut shown);
+    let details = vec![format!("{} {}", item.name, clip(&shown.to_string(), 4_000))];
     let question = "This tool may change or destroy something. Call it?";
     app.dialog = Some(Dialog::confirm(
         question,

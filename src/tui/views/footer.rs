@@ -210,9 +210,7 @@ fn applies(app: &mut App, action: Action) -> bool {
         }
         Action::Reconnect => match app.workbench.state {
             SessionState::Lost(_) => true,
-            _ => {
-                app.place.tab() == Place::Tools && !app.is_running() && report.entries.mcp.is_some()
-            }
+            _ => app.place.tab() == Place::Tools && !app.is_running() && report.has_mcp(),
         },
         Action::SaveCase => app
             .tools

@@ -72,7 +72,11 @@ pub fn draw(frame: &mut Frame<'_>, area: Rect, app: &mut App, report: &Report) {
 fn applies(app: &App, report: &Report, layer: Layer) -> bool {
     let entries = &report.entries;
     match layer {
-        Layer::Mcp => entries.mcp.is_some() || app.is_running(),
+        Layer::Mcp => {
+            report.has_mcp()
+                || app.is_running()
+                || entries.mcp.as_ref().is_some_and(|mcp| mcp.x402.is_some())
+        }
         Layer::A2a => entries.a2a.is_some(),
         _ => entries.erc8004.is_some(),
     }
@@ -398,8 +402,11 @@ fn flag_line(report: &Report) -> Line<'static> {
     let mut flags = FLAGS.map(|(name, words)| (report.flag(name), words.replace(' ', "\u{a0}")));
     flags.sort_by_key(|(holds, _)| !holds);
     let span = |(holds, words): (bool, String)| match holds {
-        true => styled(&format!("✔\u{a0}{words}  "), GOOD),
-        false => quiet(&format!("·\u{a0}{words}  ")),
+        true => styled(&format!("✔\u{a0}{words} "), GOOD),
+        false => quiet(&format!("·\u{a0}{words} ")),
     };
-    flags.into_iter().map(span).collect()
+    flags
+        .into_iter()
+        .flat_map(|flag| [span(flag), plain(" ")])
+        .collect()
 }

@@ -23,11 +23,15 @@ pub fn draw(frame: &mut Frame<'_>, area: Rect, app: &mut App, report: &Report) {
     let when_empty = match () {
         () if !app.tools.pane.filter.value().is_empty() => "Nothing matches the filter.",
         () if app.is_running() => "Waiting for the lists…",
-        () if report.entries.mcp.is_none() && report.entries.a2a.is_some() => {
+        () if !report.has_mcp() && report.entries.a2a.is_some() => {
             "This agent serves no MCP here. 8 shows its skills, and talks to it."
         }
         () => "No tool, resource or prompt was listed.",
     };
+    let is_snapshot = app
+        .session
+        .as_ref()
+        .is_some_and(|session| session.is_snapshot);
     let (workbench, ticks) = (&app.workbench, app.ticks);
     let (tab, located) = (&mut app.tools, Located::in_report(report));
     tab.rows(report);
@@ -122,6 +126,15 @@ pub fn draw(frame: &mut Frame<'_>, area: Rect, app: &mut App, report: &Report) {
             line
         },
     );
+    // Some servers keep the tools that ask things from a client that cannot answer.
+    let may_list_more = report
+        .entries
+        .mcp
+        .as_ref()
+        .is_some_and(|mcp| mcp.capabilities["tools"]["listChanged"] == true);
+    if may_list_more && workbench.lists.is_empty() && !is_snapshot {
+        frames::more_below(frame, list, " R opens a live session, which may list more ");
+    }
     let chosen = rows.get(tab.pane.selected);
     frames::detail(
         frame,

@@ -3,6 +3,7 @@ pub mod listener;
 pub mod plant;
 pub mod real;
 pub mod reference;
+pub mod terminal;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
