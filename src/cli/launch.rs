@@ -225,6 +225,11 @@ async fn explore(options: tui::Options, keeps_snapshots: bool) -> Result<Exit, I
             summary::name(&report),
             crate::render::verdicts::line(&report)
         ));
+        if let Some(verdicts) = farewell.with_the_tries {
+            output::note(&format!(
+                "with your tries, which are not stored: {verdicts}"
+            ));
+        }
         match saved.filter(|_| keeps_snapshots) {
             Some(Ok(id)) => output::note(&format!(
                 "saved snapshot {id}; `mcp-assay history show {id}` prints it"

@@ -10,6 +10,7 @@ use super::{audit, launch, output};
 use crate::engine::Audit;
 use crate::model::InputError;
 use crate::render::{self, Format};
+use crate::setup::cases::USUAL_FILE;
 use crate::signals::Signals;
 
 pub async fn run(given: TestArgs) -> Result<Exit, InputError> {
@@ -19,6 +20,12 @@ pub async fn run(given: TestArgs) -> Result<Exit, InputError> {
     let config = Config::load(&args.config)?;
     let settings = config.settings_under(&args)?;
     let target = launch::target(&args, &config)?.ok_or_else(launch::missing)?;
+    if target.cases.is_none() && std::path::Path::new(USUAL_FILE).is_file() {
+        // They may call any tool, so they are run only when they are named.
+        return Err(InputError::new(format!(
+            "no cases were named; add --cases {USUAL_FILE} before the target"
+        )));
+    }
     if target.cases.is_none() {
         return Err(InputError::new(
             "there are no cases; give --cases FILE, or name a file under cases in the config's \

@@ -190,6 +190,15 @@ fn pattern_defect(pattern: &str) -> Option<String> {
 /// Where a value breaks a schema: a pointer and a cause for each. The error says why that could not
 /// be told.
 pub fn violations(schema: &Value, value: &Value) -> Result<Vec<(String, String)>, &'static str> {
+    violations_with(schema, value, false)
+}
+
+/// The same. In JSON Schema a format is only a note, unless it is asked to be checked.
+pub fn violations_with(
+    schema: &Value,
+    value: &Value,
+    checks_formats: bool,
+) -> Result<Vec<(String, String)>, &'static str> {
     let draft = dialect(schema, Draft::Draft202012)
         .ok_or("its schema is in a dialect that we do not know")?;
     let mut patterns = 0;
@@ -203,7 +212,7 @@ pub fn violations(schema: &Value, value: &Value) -> Result<Vec<(String, String)>
     let validator = jsonschema::options()
         .with_draft(draft)
         .offline()
-        .should_validate_formats(false)
+        .should_validate_formats(checks_formats)
         .with_pattern_options(
             PatternOptions::fancy_regex()
                 .backtrack_limit(10_000)

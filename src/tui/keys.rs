@@ -367,7 +367,7 @@ pub const BINDINGS: &[Binding] = &[
         &["s"],
         Action::SaveResult,
         &[Result],
-        "save",
+        "to a file",
         "Save the part of the result at the cursor to a file",
     ),
     bind(

@@ -28,6 +28,7 @@ pub use state::Entry;
 pub use watch::Watch;
 
 use crate::model::{InputError, Report};
+use crate::render::verdicts;
 use crate::signals::Signals;
 use crate::store::Store;
 use effects::Effects;
@@ -52,6 +53,8 @@ pub struct Farewell {
     pub signal: Option<u8>,
     /// The report that was on screen, and what became of its snapshot.
     pub last: Option<(Report, Option<Result<String, InputError>>)>,
+    /// The verdicts as they were on screen, if tries had changed them.
+    pub with_the_tries: Option<String>,
 }
 
 /// Any other key may depend on what the last frame showed.
@@ -151,7 +154,14 @@ pub async fn run(options: Options) -> Result<Farewell, InputError> {
     while let Ok(input) = inputs.try_recv() {
         update::update(&mut app, input);
     }
+    let shown = app.session.as_ref().filter(|_| !was_running);
+    let with_the_tries = shown.and_then(|session| {
+        let [audited, shown] =
+            [session.audited.as_ref()?, &session.report].map(|it| verdicts::line(it));
+        (audited != shown).then_some(shown)
+    });
     Ok(Farewell {
+        with_the_tries,
         // One may have come while the audits were being ended.
         signal: signal.or(signals.next().now_or_never()),
         last: app.session.filter(|_| !was_running).and_then(|session| {

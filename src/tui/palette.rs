@@ -37,7 +37,7 @@ pub fn commands(app: &App, typed: &str) -> Vec<Command> {
     let (mut here, mut elsewhere) = (Vec::new(), Vec::new());
     for binding in BINDINGS
         .iter()
-        .filter(|binding| is_worth_a_name(binding.action))
+        .filter(|binding| is_worth_a_name(app, binding.action))
     {
         let is_here = binding.places.contains(&app.place);
         // A key for every screen is not to be done on Home, which would end the session.
@@ -103,22 +103,24 @@ pub fn commands(app: &App, typed: &str) -> Vec<Command> {
         .collect()
 }
 
-/// Nobody looks for "Down" by name.
-fn is_worth_a_name(action: Action) -> bool {
+/// Nobody looks for "Down" by name, nor for what would do nothing just now.
+fn is_worth_a_name(app: &App, action: Action) -> bool {
     use Action::*;
-    !matches!(
-        action,
-        Up | Down
-            | PageUp
-            | PageDown
-            | Fold
-            | Unfold
-            | Open
-            | Back
-            | Choose
-            | NextField
-            | PreviousField
-            | ShowTab
-            | Palette
-    )
+    let is_idle = action == Cancel && !app.is_busy() || action == Login && !app.wants_login();
+    !is_idle
+        && !matches!(
+            action,
+            Up | Down
+                | PageUp
+                | PageDown
+                | Fold
+                | Unfold
+                | Open
+                | Back
+                | Choose
+                | NextField
+                | PreviousField
+                | ShowTab
+                | Palette
+        )
 }

@@ -22,17 +22,17 @@ use crate::protocol::{schema, tool, x402};
 use crate::secrets::argument::learn_secrets;
 use crate::session::Request;
 use crate::setup::cases::{Draft, Subject};
+use crate::wire::Connection;
 
 const LONGEST_ERROR: usize = 2_000;
 
-/// Beside the outcome comes the last exchange, which may show that the session is over.
 pub async fn run(
     listener: &mut Listener<'_>,
     person: &Arc<Person>,
     request: &Request,
     timeout: Option<Duration>,
     cancel: &CancellationToken,
-) -> (Outcome, Option<Arc<Exchange>>) {
+) -> Outcome {
     let (session, outlet) = (listener.session, listener.outlet);
     let (connection, started) = (&session.connection, Instant::now());
     let (masker, logged) = (&connection.wire.masker, connection.logged_bytes());
@@ -63,16 +63,23 @@ pub async fn run(
         waited,
     } = person.end_the_try();
     let Some(answer) = answer else {
-        let cancelled = Outcome {
+        return Outcome {
             ending: Ending::Cancelled,
             elapsed_ms: millis(started.elapsed()),
             ..Outcome::default()
         };
-        return (cancelled, None);
     };
 
     let mut reading = Reading::of(tool, &answer, &connection.logged_since(logged));
-    if matches!(answer.last().failure, Some(Failure::Lost(_))) && connection.is_dead() {
+    // A request to stop comes from outside, and is no doing of the tool's.
+    let was_asked_to_stop = |cause: &str| {
+        ["(SIGTERM)", "(SIGINT)", "(SIGHUP)"]
+            .iter()
+            .any(|name| cause.contains(name))
+    };
+    if matches!(&answer.last().failure, Some(Failure::Lost(cause)) if !was_asked_to_stop(cause))
+        && connection.is_dead()
+    {
         reading.kind = Kind::Killed;
     }
     if let Some(watch) = connection.watch() {
@@ -112,7 +119,9 @@ pub async fn run(
 
     let has_a_schema = tool["outputSchema"].is_object() && ending == Ending::Answered;
     let can_be_a_case = matches!(ending, Ending::Answered | Ending::Error(_));
-    let outcome = Outcome {
+    Outcome {
+        end_of_the_session: end_of_the_session(connection, answer.last())
+            .map(|cause| masker.text(&cause)),
         ending: match ending {
             Ending::Error(said) => Ending::Error(masker.text(&said)),
             Ending::Unanswered(cause) => Ending::Unanswered(masker.text(&cause)),
@@ -140,8 +149,19 @@ pub async fn run(
             );
             (draft, proposals::expectations(&answer, masker))
         }),
-    };
-    (outcome, Some(answer.last().clone()))
+    }
+}
+
+/// Why no other try can follow this exchange, if none can.
+fn end_of_the_session(connection: &Connection, last: &Exchange) -> Option<String> {
+    match () {
+        () if connection.is_dead() => Some(connection.last_words()),
+        () if last.failure == Some(Failure::Refused) => Some(Failure::Refused.to_string()),
+        () if last.status == Some(404) && connection.has_session() => {
+            Some("the server no longer knows the session".into())
+        }
+        () => None,
+    }
 }
 
 fn ending(answer: &Answer, reading: &Reading) -> Ending {

@@ -27,7 +27,6 @@ pub use talk::Talk;
 use crate::evidence::List;
 use crate::model::Behaviour;
 use crate::model::plumbing::lock;
-use crate::protocol::exchange::Failure;
 use crate::protocol::limits;
 use crate::session::{Request, Served, Session};
 use crate::setup::{Settings, Target};
@@ -233,17 +232,11 @@ impl Runner {
                 Err(cause) => return cause,
             };
             let timeout = is_watched.then_some(limits::ATTENDED);
-            let (outcome, last) =
-                attempt::run(listener, &self.person, &request, timeout, &cancel).await;
+            let outcome = attempt::run(listener, &self.person, &request, timeout, &cancel).await;
+            let end = outcome.end_of_the_session.clone();
             self.outlet.tell(News::Finished(id, Box::new(outcome)));
-            match last.as_deref() {
-                Some(last) if last.status == Some(404) && connection.has_session() => {
-                    return Some("the server no longer knows the session".into());
-                }
-                Some(last) if last.failure == Some(Failure::Refused) => {
-                    return Some(Failure::Refused.to_string());
-                }
-                _ => {}
+            if end.is_some() {
+                return end;
             }
         }
     }

@@ -131,6 +131,8 @@ pub struct Outcome {
     pub findings: Vec<Finding>,
     /// What it shows of its tool, if anything.
     pub health: Option<ToolHealth>,
+    /// Why no other try can follow it in this session, if none can.
+    pub end_of_the_session: Option<String>,
     /// The id of its last exchange.
     pub exchange: Option<u32>,
     /// The try as a case, and what that might expect. `None` without an answer.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use tokio_util::sync::CancellationToken;
 
 use super::news::{IDS_PER_SESSION, News, first_id};
+use crate::model::json::Loose;
 use crate::model::{ExchangeRecord, InputError};
 use crate::secrets::Masker;
 use crate::setup::{Settings, Target};
@@ -47,7 +48,7 @@ impl Outlet {
         let masker: Arc<std::sync::OnceLock<Masker>> = Arc::default();
         let (outlet, known) = (self.clone(), masker.clone());
         let on_record = move |mut record: ExchangeRecord| {
-            if let Some(masker) = known.get() {
+            if let Some(masker) = known.get().filter(|_| !is_only_chatter(&record)) {
                 masker.mask(&mut record);
                 record.id = outlet.id_of(record.id);
                 outlet.tell(News::Exchange(Box::new(record)));
@@ -57,4 +58,15 @@ impl Outlet {
         masker.get_or_init(|| wire.masker.clone());
         Ok(wire)
     }
+}
+
+/// Logs and progress are shown elsewhere, and would crowd out the requests.
+fn is_only_chatter(record: &ExchangeRecord) -> bool {
+    let is_unasked = record.request.body.is_null() && record.request.url.is_none();
+    let is_chatter =
+        |method: &str| matches!(method, "notifications/message" | "notifications/progress");
+    let mut messages = record.response.messages.iter();
+    is_unasked
+        && record.response.text.is_empty()
+        && messages.all(|it| is_chatter(it["method"].text()))
 }

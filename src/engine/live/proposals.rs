@@ -10,6 +10,7 @@ use crate::setup::cases::Expectation;
 
 const MOST_VALUES: usize = 6;
 const LONGEST_TEXT: usize = 80;
+const LONGEST_PARSED: usize = 1 << 20;
 /// Values that are looked at. What matters is near the start.
 const MOST_VISITED: usize = 500;
 
@@ -19,12 +20,13 @@ pub fn expectations(answer: &Answer, masker: &Masker) -> Vec<Expectation> {
             && leaked::keys_in(text).is_empty()
             && !text.contains(REDACTED)
     };
+    let text = answer.text();
     let mut proposed = match answer.is_error() {
         true => vec![Expectation::Error],
+        false if text.len() > LONGEST_PARSED => Vec::new(),
         false => steady_values(&answer.data(), &is_public),
     };
     if answer.is_error() || proposed.is_empty() {
-        let text = answer.text();
         let start = masker.text(&text[..text.floor_char_boundary(20 * LONGEST_TEXT)]);
         let words = steady_words(&start).filter(|words| is_public(words));
         proposed.extend(words.map(|words| Expectation::Contains(words.to_owned())));

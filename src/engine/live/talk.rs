@@ -84,7 +84,12 @@ impl Turn<'_> {
             cancel,
         )
         .await?;
-        while let Some(task) = self.thread.task.clone().filter(|_| !rests(&self.state)) {
+        while let Some(task) = self
+            .thread
+            .task
+            .clone()
+            .filter(|_| !rests(&self.state) || self.told.is_empty())
+        {
             if cancel
                 .run_until_cancelled(tokio::time::sleep(POLL))
                 .await
@@ -134,13 +139,21 @@ impl Turn<'_> {
             ..fetch
         };
         let (wire, enough) = (self.wire, cancel.child_token());
+        // A task that is taken up again may at first still say that it waits.
+        let mut may_be_stale = !is_whole && self.thread.task.is_some();
         let on_message = |message: &Value| {
-            pieces(message)
+            let pieces = pieces(message);
+            let says_it_waits = pieces
+                .iter()
+                .any(|piece| matches!(piece, Piece::State(state) if waits(state)));
+            if std::mem::take(&mut may_be_stale) && says_it_waits {
+                return;
+            }
+            pieces
                 .into_iter()
                 .for_each(|piece| self.hear(piece, is_whole));
-            // Some agents keep the stream open while their task waits. But one that is taken up
-            // again may first repeat that it waits.
-            if waits(&self.state) && self.told.len() > 2 {
+            // Some agents keep the stream open while their task waits.
+            if says_it_waits {
                 enough.cancel();
             }
         };

@@ -11,3 +11,6 @@ pub use case::{Answers, Case, Subject};
 pub use draft::{Draft, Expectation};
 pub use file::{parse, read};
 pub use written::written;
+
+/// Where the explorer saves cases unless it is told otherwise.
+pub const USUAL_FILE: &str = "cases.toml";

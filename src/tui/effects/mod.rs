@@ -19,7 +19,7 @@ use super::{Options, terminal};
 use crate::compare::compare;
 use crate::engine::Audit;
 use crate::model::{Event, InputError, Report};
-use crate::setup::{Settings, Target};
+use crate::setup::{Settings, Target, cases};
 use crate::store::{Snapshot, Store};
 use server::Server;
 
@@ -150,6 +150,15 @@ impl Effects {
                 self.in_background(move || files::export(&report, Path::new(&path)))
             }
             Effect::Live(errand) => self.server.run(errand, settings),
+            Effect::FindCases => {
+                // A file of that name may well be something else.
+                let usual = Some(Path::new(cases::USUAL_FILE)).filter(|file| file.is_file());
+                spawn_blocking(move || {
+                    inputs
+                        .send(Input::CasesFound(cases::read(usual?).ok()?))
+                        .ok()
+                });
+            }
             Effect::SaveCase(file, case, secrets) => self.in_background(move || {
                 let cases = crate::store::cases::append(&file, &case);
                 Ok(Input::CaseSaved(cases.map(|cases| SavedCase {

@@ -23,6 +23,7 @@ pub const LONGEST_VALUE: usize = 1_000_000;
 pub struct Form {
     /// A tool's definition, or one made up around another schema.
     tool: Value,
+    checks_formats: bool,
     pub value: Value,
     pub fields: Vec<Field>,
     pub focus: usize,
@@ -44,6 +45,7 @@ impl Form {
     pub fn new(tool: Value, value: Value) -> Self {
         let mut form = Self {
             tool,
+            checks_formats: false,
             value: json!({}),
             fields: Vec::new(),
             focus: 0,
@@ -67,8 +69,12 @@ impl Form {
         form
     }
 
+    /// A form that is not a tool's, whose formats, such as `email`, are binding.
     pub fn of_schema(schema: Value, value: Value) -> Self {
-        Self::new(json!({"inputSchema": schema}), value)
+        Self {
+            checks_formats: true,
+            ..Self::new(json!({"inputSchema": schema}), value)
+        }
     }
 
     pub fn set(&mut self, value: Value) {
@@ -148,6 +154,8 @@ impl Form {
         let wrong = self.fields.iter().position(|field| field.problem.is_some());
         if let Some(row) = wrong.filter(|_| is_checked && !self.is_json) {
             self.move_to(row);
+            // It is to be corrected, and not replaced.
+            self.is_selected = false;
         }
         (!is_checked || wrong.is_none() && self.problem.is_none()).then(|| self.value.clone())
     }
@@ -395,7 +403,9 @@ impl Form {
         let schema = &self.tool["inputSchema"];
         (self.fields, self.problem) = (fields::of(schema, &self.value), None);
         self.focus = self.focus.min(self.fields.len().saturating_sub(1));
-        for (pointer, problem) in schema::violations(schema, &self.value).unwrap_or_default() {
+        for (pointer, problem) in
+            schema::violations_with(schema, &self.value, self.checks_formats).unwrap_or_default()
+        {
             if self.is_json && self.problem.is_none() {
                 self.problem = Some(format!("{} {problem}", dotted(&pointer)).trim().to_owned());
             }

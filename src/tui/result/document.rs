@@ -11,6 +11,7 @@ use serde_json::Value;
 use super::picture::Picture;
 use crate::engine::live::{Ending, Outcome};
 use crate::model::Severity;
+use crate::model::input::Limit;
 use crate::model::json::Loose;
 use crate::model::text::{clip, size};
 
@@ -151,7 +152,12 @@ impl Document {
     }
 
     pub fn lines(&mut self, kind: Kind, text: &str) {
-        text.lines().for_each(|line| _ = self.push(kind, line));
+        // Past the limit, all that is left is one long line.
+        let room = MOST_ROWS.saturating_sub(self.rows.len()).max(1);
+        let lines = text.strip_suffix('\n').unwrap_or(text).splitn(room, '\n');
+        for line in lines.filter(|_| !text.is_empty()) {
+            self.push(kind, line.strip_suffix('\r').unwrap_or(line));
+        }
     }
 
     fn content(&mut self, reply: &Value, blocks: &[(String, &Value)]) {
@@ -198,11 +204,7 @@ impl Document {
             );
             match (block["text"].as_str(), encoded) {
                 (Some(text), _) => {
-                    let parsed = text
-                        .trim_start()
-                        .starts_with(['{', '['])
-                        .then(|| serde_json::from_str::<Value>(text).ok());
-                    let parsed = parsed.flatten();
+                    let parsed = as_json(text);
                     // Python's SDK wraps a plain value as {"result": …}, and others do likewise.
                     let said = parsed.clone().unwrap_or_else(|| text.into());
                     is_repeated |= structured.is_some_and(|structured| {
@@ -399,6 +401,12 @@ impl Content {
             Self::Whole => "json",
         }
     }
+}
+
+/// A text that is an object or a list, unless it would swell too much in memory.
+fn as_json(text: &str) -> Option<Value> {
+    let may_be = text.trim_start().starts_with(['{', '[']) && Limit::LIST.admit_json(text).is_ok();
+    may_be.then(|| serde_json::from_str(text).ok())?
 }
 
 /// Only endings that no system runs, as the server chooses the type.

@@ -127,10 +127,10 @@ impl Viewer {
         let is_new = |place: &usize| !self.document.repeated.contains(place);
         self.matches = places.filter(is_new).take(MOST_MATCHES).collect();
         self.at_match = 0;
-        self.to_match(0);
+        self.next_match(0);
     }
 
-    pub fn to_match(&mut self, by: isize) {
+    pub fn next_match(&mut self, by: isize) {
         let count = self.matches.len();
         if count == 0 {
             return;

@@ -62,7 +62,7 @@ pub enum Question {
 }
 
 pub enum Confirmed {
-    Audit(Target),
+    Audit(Box<Target>),
     AuditAll,
     Rerun(Box<Reloaded>),
     /// With its arguments.

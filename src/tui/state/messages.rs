@@ -46,6 +46,8 @@ pub enum Input {
     },
     /// What the user's editor left.
     Edited(String),
+    /// Those of the usual file in the working folder.
+    CasesFound(Vec<Case>),
     CaseSaved(Result<SavedCase, InputError>),
     /// With the cases as they were read for it.
     CasesRun(u64, Result<Box<Report>, InputError>, Option<Arc<Vec<Case>>>),
@@ -88,6 +90,7 @@ pub enum Effect {
     Remove(Snapshot, String),
     Export(Arc<Report>, String),
     Live(Errand),
+    FindCases,
     /// The text of a case, and the secrets that it leaves as variables.
     SaveCase(PathBuf, String, Vec<(String, Secret)>),
     /// A part of a reply.

@@ -154,8 +154,13 @@ impl ToolsTab {
             self.unfiltered.get_or_insert_with(|| all_rows(report)),
         );
         self.rows.get_or_insert_with(|| {
-            all.iter()
-                .filter(|(_, text)| matches(filter, &[text]))
+            let found = all.iter().filter(|(_, text)| matches(filter, &[text]));
+            // Its name is the first line, and a match there is the likelier one.
+            let (named, described): (Vec<_>, Vec<_>) = found
+                .partition(|(_, text)| matches(filter, &[text.lines().next().unwrap_or_default()]));
+            named
+                .into_iter()
+                .chain(described)
                 .map(|(row, _)| *row)
                 .collect()
         })

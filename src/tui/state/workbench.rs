@@ -146,10 +146,14 @@ impl Workbench {
 
     /// A result stays on screen while its resource is read again.
     fn position_of(&self, list: List, name: &str) -> Option<usize> {
-        self.tries.iter().rposition(|it| {
-            it.item.list == list
-                && it.item.name == name
-                && (it.cause != Cause::Updated || it.done.is_some())
+        let is_of_it = |it: &Try| it.item.list == list && it.item.name == name;
+        let is_under_way =
+            |it: &Try| is_of_it(it) && it.done.is_none() && it.cause != Cause::Updated;
+        let under_way = self.tries.iter().position(is_under_way);
+        under_way.or_else(|| {
+            self.tries
+                .iter()
+                .rposition(|it| is_of_it(it) && it.done.is_some())
         })
     }
 

@@ -83,8 +83,18 @@ fn back(app: &mut App) -> Vec<Effect> {
         _ if app.pane().is_in_detail => app.pane().is_in_detail = false,
         _ if app.is_filtering || !app.pane().filter.value().is_empty() => {
             app.is_filtering = false;
+            let report = app
+                .session
+                .as_ref()
+                .map(|session| session.report.clone())
+                .unwrap_or_default();
+            let chosen = app
+                .tools
+                .selected(&report)
+                .and_then(|row| row.item(&report));
             app.pane().filter.reset();
             app.filter_changed();
+            chosen.inspect(|item| app.tools.select(&report, item));
         }
         Place::History if app.marked.is_some() => app.marked = None,
         Place::Result if app.workbench.is_zoomed => app.workbench.is_zoomed = false,

@@ -110,7 +110,11 @@ pub fn submit(app: &mut App, is_checked: bool) -> Vec<Effect> {
     let (masker, mut shown) = (Masker::default(), arguments.clone());
     learn_secrets(&masker, &arguments);
     masker.mask(&mut shown);
-    let details = vec![format!("{} {}", item.name, clip(&shown.to_string(), 4_000))];
+    let each = shown
+        .members()
+        .take(50)
+        .map(|(name, value)| format!("  {name}: {}", clip(&value.to_string(), 1_000)));
+    let details = std::iter::once(item.name.clone()).chain(each).collect();
     let question = "This tool may change or destroy something. Call it?";
     app.dialog = Some(Dialog::confirm(
         question,

@@ -6,15 +6,14 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::live;
+use crate::evidence::List;
 use crate::model::json::Loose;
 use crate::model::text::{plural, some_of};
 use crate::model::{InputError, Report};
-use crate::setup::cases::{Case, Draft, Expectation};
+use crate::setup::cases::{Case, Draft, Expectation, Subject, USUAL_FILE};
 use crate::tui::form::Form;
-use crate::tui::state::{App, Confirmed, Dialog, Effect, Errand, Purpose, SavedCase};
+use crate::tui::state::{App, Confirmed, Dialog, Effect, Errand, Purpose, SavedCase, items};
 use crate::tui::text::plain;
-
-const USUAL_FILE: &str = "cases.toml";
 
 /// Offers the try that the open item shows.
 pub fn offer(app: &mut App) {
@@ -47,6 +46,13 @@ pub fn offer(app: &mut App) {
     let variables = Vec::from_iter(draft.variables.iter().map(|(name, _)| name));
     let mut lines =
         vec![plain("Untick what will differ next time. With no tick, any result passes.").into()];
+    if !known.is_empty() {
+        let said = format!(
+            "{file} has {} already. Name another file for another server.",
+            plural(known.len(), "case")
+        );
+        lines.push(plain(&said).into());
+    }
     if !variables.is_empty() {
         let said = format!(
             "Secrets are left out. Set {} when you run it.",
@@ -105,7 +111,7 @@ pub fn saved(app: &mut App, saved: Result<SavedCase, InputError>) -> Vec<Effect>
         ) => {
             app.dialog.take_if(is_ours);
             app.say(&format!(
-                "saved to {}; 7 lists its {}",
+                "saved to {}, which has {}; 7 runs them, and shows the command for CI",
                 file.display(),
                 plural(cases.len(), "case")
             ));
@@ -130,6 +136,13 @@ pub fn saved(app: &mut App, saved: Result<SavedCase, InputError>) -> Vec<Effect>
     live::watch_again(app)
 }
 
+/// A file in the working folder is listed, and is not run unasked.
+pub fn found(app: &mut App, cases: Vec<Case>) {
+    if app.target().is_some() && app.listed_cases().is_none() {
+        app.cases.unapproved = Some((USUAL_FILE.into(), Arc::new(cases)));
+    }
+}
+
 /// From now on they are the target's, and each audit runs them.
 fn approve(app: &mut App) {
     let target = app
@@ -148,13 +161,10 @@ pub fn run(app: &mut App) -> Vec<Effect> {
         (_, None) => app.say("there is no case yet; S saves a try as one"),
         (Some((file, cases)), _) => {
             let question = format!(
-                "{} had cases already, which may call any tool. Run them?",
+                "{} has cases that may call any tool. Run them?",
                 file.display()
             );
-            let details = cases
-                .iter()
-                .take(200)
-                .map(|case: &Case| format!("{}: {}", case.name, case.subject));
+            let details = cases.iter().take(200).map(|case| describe(app, case));
             app.dialog = Some(Dialog::confirm(
                 &question,
                 details.collect(),
@@ -210,4 +220,18 @@ pub fn ran(
         _ => {}
     }
     live::send_next(app)
+}
+
+/// It may have been written for another server.
+fn describe(app: &App, case: &Case) -> String {
+    let tools = app
+        .report()
+        .map_or(&[][..], |report| items(report, List::Tools));
+    let is_unlisted = matches!(&case.subject, Subject::Tool(name) if tools.iter().all(|tool| tool["name"] != **name));
+    let caveat = if is_unlisted {
+        ", which this server does not list"
+    } else {
+        ""
+    };
+    format!("{}: {}{caveat}", case.name, case.subject)
 }

@@ -135,7 +135,7 @@ fn confirmed(app: &mut App, then: Confirmed) -> Vec<Effect> {
         Confirmed::Audit(target) => {
             let risk = app.home.selected().and_then(Entry::risk);
             app.home.accepted.extend(risk);
-            home::audit_the_selected(app, target)
+            home::audit_the_selected(app, *target)
         }
         Confirmed::AuditAll => home::audit_all(app),
         Confirmed::Rerun(reloaded) => rerun::with(app, *reloaded),

@@ -34,7 +34,7 @@ pub fn perform(app: &mut App, action: Action) -> Vec<Effect> {
                     question: "Audit this server?".into(),
                     details: [risk].into_iter().chain(offer).collect(),
                     scroll: 0,
-                    then: Confirmed::Audit(target),
+                    then: Confirmed::Audit(Box::new(target)),
                     offers_the_sandbox,
                 })
             }

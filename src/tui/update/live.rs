@@ -12,7 +12,8 @@ use crate::session::Request;
 use crate::tui::form::Form;
 use crate::tui::result::{Document, Kind, Viewer};
 use crate::tui::state::{
-    App, Cause, Dialog, Effect, Errand, Item, MOST_TRIES, SessionState, Try, is_of_a_try, items,
+    App, Cause, Dialog, Effect, Errand, Item, MOST_TRIES, Place, SessionState, Try, is_of_a_try,
+    items,
 };
 use crate::tui::text::severity_of_level;
 
@@ -68,6 +69,14 @@ fn closed(app: &mut App, cause: Option<String>) {
         let document = Box::new(Document::of(&outcome));
         finish(unfinished, outcome, document);
     }
+    forget_the_session(app, cause);
+}
+
+fn forget_the_session(app: &mut App, cause: Option<String>) {
+    if let Some(cause) = &cause {
+        app.notice = Some((format!("the session ended: {cause}"), true));
+    }
+    let workbench = &mut app.workbench;
     (workbench.number, workbench.state) =
         (0, cause.map_or(SessionState::Closed, SessionState::Lost));
     (workbench.subscriptions, workbench.questions) = Default::default();
@@ -151,9 +160,6 @@ pub fn hear(app: &mut App, number: u64, news: News) -> Vec<Effect> {
             return watch_again(app);
         }
         News::Ended(cause) => {
-            if let Some(cause) = &cause {
-                app.notice = Some((format!("the session ended: {cause}"), true));
-            }
             closed(app, cause);
             return watch_again(app);
         }
@@ -238,8 +244,20 @@ pub fn tried(
         health: outcome.health.clone(),
         ..Outcome::default()
     };
+    let (end, exchange) = (outcome.end_of_the_session.clone(), outcome.exchange);
     finish(done, outcome, document);
     app.workbench.make_room(id, &item);
+    // The tries that wait get a new one.
+    if end.is_some() {
+        forget_the_session(app, end);
+    }
+    if app.place != Place::Wire && app.wire.pane.filter.value().is_empty() {
+        let all = app.report().map_or(&[][..], |report| &report.exchanges);
+        let row = all
+            .iter()
+            .rposition(|it| exchange.is_none_or(|id| it.id == id));
+        (app.wire.pane.selected, app.wire.pane.detail_scroll) = (row.unwrap_or(0), 0);
+    }
     if let Some(report) = app.report_mut() {
         live::take_in(
             report,
@@ -258,6 +276,19 @@ pub fn tried(
 }
 
 fn finish(done: &mut Try, outcome: Box<Outcome>, mut document: Box<Document>) {
+    if let Some(progress) = done.progress.as_ref().filter(|_| outcome.reply.is_null()) {
+        let total = progress
+            .total
+            .map(|total| format!(" of {total}"))
+            .unwrap_or_default();
+        document.lines(
+            Kind::Quiet,
+            &format!(
+                "It had got to {}{total}. {}",
+                progress.done, progress.message
+            ),
+        );
+    }
     if !done.log.0.is_empty() {
         let title = format!("Log, {}", plural(done.log.0.len(), "line"));
         document.section(&title, false, |document| {

@@ -137,6 +137,7 @@ fn apply(app: &mut App, input: Input) -> Vec<Effect> {
             (_, Some(bench)) => bench.form.set_json(&json),
             _ => {}
         },
+        Input::CasesFound(found) => cases::found(app, found),
         Input::CaseSaved(saved) => return cases::saved(app, saved),
         Input::CasesRun(number, run, listed) => return cases::ran(app, number, run, listed),
         Input::LoginPage(url) => {
@@ -228,10 +229,18 @@ fn finished(app: &mut App, run: u64, audited: Arc<Report>) -> Vec<Effect> {
             (report, Some(audited.clone()), false);
     }
     live::show_the_sessions_lists(app);
+    // Nobody pressed a key for it, and this screen may look just as it did.
+    if app.is_watching && !matches!(app.place, Place::Overview | Place::Home) {
+        app.say(&format!(
+            "audited: {}",
+            crate::render::verdicts::line(&audited)
+        ));
+    }
     let mut effects = vec![Effect::CompareWithLast {
         run,
         report: audited,
     }];
+    effects.extend(app.listed_cases().is_none().then_some(Effect::FindCases));
     effects.extend(live::send_next(app));
     effects
 }

@@ -29,12 +29,13 @@ pub fn perform(app: &mut App, action: Action, report: &Report) -> Option<Vec<Eff
             (app.place, workbench.is_zoomed, bench.completing) = (Place::Form, false, None);
             return Some(bench::complete(app));
         }
+        Action::Again if workbench.outcome().is_none() => app.say("it is still running; x cancels"),
         Action::Again => return Some(bench::submit(app, true)),
         Action::Zoom => workbench.is_zoomed ^= true,
         Action::Open => workbench.viewer()?.fold(None),
         Action::Fold | Action::Unfold => workbench.viewer()?.fold(Some(action == Action::Fold)),
-        Action::Next => workbench.viewer()?.to_match(1),
-        Action::Previous => workbench.viewer()?.to_match(-1),
+        Action::Next => workbench.viewer()?.next_match(1),
+        Action::Previous => workbench.viewer()?.next_match(-1),
         Action::Copy => return Some(copy(app)),
         Action::SaveResult => {
             let name = words(&workbench.bench.as_ref()?.item.name).join("-");

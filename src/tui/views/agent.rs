@@ -5,7 +5,6 @@ use ratatui::layout::Rect;
 use ratatui::text::Line;
 use serde_json::Value;
 
-use super::text::{BAD, GOOD, STRONG, fact, heading, paragraphs, plain, quiet, styled};
 use super::{findings, frames, identity, json};
 use crate::model::json::{Loose, abridge};
 use crate::model::text::{clip, plural, some_of};
@@ -14,6 +13,7 @@ use crate::protocol::a2a;
 use crate::protocol::coverage::declared_name;
 use crate::render::summary;
 use crate::tui::state::{AgentRow, App, agent_rows};
+use crate::tui::text::{BAD, GOOD, STRONG, fact, heading, paragraphs, plain, quiet, styled};
 
 pub fn draw(frame: &mut Frame<'_>, area: Rect, app: &mut App, report: &Report) {
     let rows = agent_rows(report);

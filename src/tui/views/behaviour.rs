@@ -6,13 +6,15 @@ use ratatui::style::Style;
 use ratatui::text::Line;
 
 use super::frames;
-use super::text::{self, ACCENT, BAD, PLAIN, QUIET, STRONG, column, heading, plain, quiet, styled};
 use crate::model::{Deed, Finding, Report};
 use crate::render::behaviour::{occasion, summary};
 use crate::tui::state::App;
+use crate::tui::text::{
+    self, ACCENT, BAD, PLAIN, QUIET, STRONG, column, heading, plain, quiet, styled,
+};
 
-const UNWATCHED: &str =
-    "Nothing was watched. A command runs in the sandbox with --sandbox, or with s when Home asks.";
+const UNWATCHED: &str = "The sandbox was not used. Start mcp-assay with --sandbox, and this shows each file, \
+    host and program that a command touches.";
 const FATE_WIDTH: usize = 12;
 
 pub fn draw(frame: &mut Frame<'_>, area: Rect, app: &mut App, report: &Report) {

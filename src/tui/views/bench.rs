@@ -4,9 +4,6 @@ use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Margin, Rect};
 use ratatui::text::{Line, Span};
 
-use super::text::{
-    self, ACCENT, BAD, GOOD, PLAIN, QUIET, column, paragraphs, plain, quiet, styled,
-};
 use super::{form, frames, marks};
 use crate::engine::live::{Ending, Outcome};
 use crate::evidence::List;
@@ -15,6 +12,9 @@ use crate::model::text::{clip, duration, plural, size};
 use crate::session::Request;
 use crate::tui::result::{MOST_MATCHES, Viewer};
 use crate::tui::state::{App, Item, Place, Row, SessionState, Try};
+use crate::tui::text::{
+    self, ACCENT, BAD, GOOD, PLAIN, QUIET, column, paragraphs, plain, quiet, styled,
+};
 
 /// Below this width the list gives way.
 const BESIDE: u16 = 76;
@@ -51,7 +51,7 @@ pub fn draw(frame: &mut Frame<'_>, area: Rect, app: &mut App, report: &Report) {
         _ if is_zoomed || item.list == List::Resources => 0,
         true if has_a_try => rest.height * 2 / 3,
         true => rest.height.saturating_sub(3),
-        false => rest.height / 3,
+        false => rest.height * 2 / 5,
     };
     let form_height = u16::try_from(wanted + intro.len() + 2)
         .unwrap_or(u16::MAX)

@@ -6,7 +6,6 @@ use ratatui::Frame;
 use ratatui::layout::Rect;
 use ratatui::text::Line;
 
-use super::text::{self, ACCENT, BAD, GOOD, PLAIN, column, fact, heading, plain, quiet, styled};
 use super::{frames, json};
 use crate::model::json::{Loose, abridge};
 use crate::model::text::{duration, some_of};
@@ -14,6 +13,9 @@ use crate::model::{CaseResult, Outcome, Report};
 use crate::render::verdicts;
 use crate::setup::cases::{Case, Expectation};
 use crate::tui::state::App;
+use crate::tui::text::{
+    self, ACCENT, BAD, GOOD, PLAIN, column, fact, heading, plain, quiet, styled,
+};
 
 const NONE: &str = "There is no case yet. Try something in Tools, and S saves it as one. \
                     --cases FILE opens a file of them.";
@@ -88,7 +90,20 @@ pub fn draw(frame: &mut Frame<'_>, area: Rect, app: &mut App, report: &Report) {
         ]);
     }
     lines.extend(cases.get(pane.selected).into_iter().flat_map(describe));
-    lines.extend(fact("File", &file));
+    if let Some(file) = shlex::try_quote(&file).ok().filter(|_| !file.is_empty()) {
+        let before = if report.entries.http.is_some() {
+            ""
+        } else {
+            "-- "
+        };
+        lines.extend(fact(
+            "In CI",
+            &format!(
+                "mcp-assay test --cases {file} {before}{}",
+                report.entries.endpoint
+            ),
+        ));
+    }
     frames::detail(frame, detail, pane, name, lines);
 }
 

@@ -9,11 +9,11 @@ use ratatui::text::{Line, Span};
 use similar::{ChangeTag, TextDiff};
 
 use super::frames;
-use super::text::{self, BAD, GOOD, QUIET, STRONG, column, plain, quiet, styled};
 use crate::compare::Change;
 use crate::model::text::plural;
 use crate::render::comparison::{headline, severity_of, side};
 use crate::tui::state::{App, CompareScreen};
+use crate::tui::text::{self, BAD, GOOD, QUIET, STRONG, column, plain, quiet, styled};
 
 const SIDE_BY_SIDE: u16 = 90;
 const CHANGES_SHOWN: usize = 2000;

@@ -5,11 +5,11 @@ use ratatui::layout::{Constraint, Layout, Margin, Rect};
 use ratatui::text::Line;
 
 use super::frames;
-use super::text::{self, ACCENT, BAD, GOOD, QUIET, STRONG, paragraphs, plain, quiet, styled};
 use crate::engine::live::Utterance;
 use crate::model::{Report, Severity};
 use crate::protocol::a2a::message::waits;
 use crate::tui::state::{App, Turn};
+use crate::tui::text::{self, ACCENT, BAD, GOOD, QUIET, STRONG, paragraphs, plain, quiet, styled};
 
 pub fn draw(frame: &mut Frame<'_>, area: Rect, app: &mut App, report: &Report) {
     let chat = &mut app.agent.chat;

@@ -5,12 +5,12 @@ use ratatui::layout::{Constraint, Layout, Margin, Rect};
 use ratatui::text::Line;
 use ratatui::widgets::Clear;
 
-use super::text::{self, BAD, PLAIN, STRONG, column, paragraphs, plain, quiet, styled};
-use super::{form, frames};
+use super::{footer, form, frames};
 use crate::engine::live::Link;
 use crate::tui::form::Form;
 use crate::tui::palette::{self, Command};
 use crate::tui::state::{App, Dialog, Purpose};
+use crate::tui::text::{self, BAD, PLAIN, STRONG, column, paragraphs, plain, quiet, styled};
 
 const WIDEST: u16 = 100;
 const MOST_COMMANDS: u16 = 14;
@@ -20,6 +20,11 @@ pub fn draw(frame: &mut Frame<'_>, body: Rect, app: &mut App) {
         Some(Dialog::Palette { input, .. }) => palette::commands(app, input.value()),
         _ => Vec::new(),
     };
+    let asks = app
+        .dialog
+        .as_ref()
+        .filter(|it| matches!(it, Dialog::Confirm { .. } | Dialog::Visit { .. }));
+    let answers = asks.map(|dialog| footer::spans(&footer::of_dialog(dialog)));
     let (mut top, width) = (0, body.width.saturating_sub(4).min(WIDEST));
     let (title, lines, scroll) = match &mut app.dialog {
         None => return,
@@ -70,6 +75,12 @@ pub fn draw(frame: &mut Frame<'_>, body: Rect, app: &mut App) {
         }
     };
     let (area, inner) = open(frame, body, title, height_of(&lines, body));
+    // The footer has them too, but is far from a small box.
+    if let Some((answers, edge)) = answers.zip(area.inner(Margin::new(1, 0)).rows().next_back()) {
+        let width = edge.width.min(answers.width() as u16);
+        frame.render_widget(Clear, Rect { width, ..edge });
+        frame.render_widget(answers, edge);
+    }
     if frames::scrolled(frame, inner, lines, scroll) {
         frames::more_below(frame, area, " ↓ more ");
     }

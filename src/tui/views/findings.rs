@@ -5,13 +5,13 @@ use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 use tui_tree_widget::{Tree, TreeItem};
 
-use super::text::{self, GOOD, STRONG, heading, paragraphs, plain, quiet, styled};
 use super::{frames, json};
 use crate::model::text::clip;
 use crate::model::{Check, Finding, Outcome, Report};
 use crate::render::groups::Group;
 use crate::rules;
 use crate::tui::state::{App, FindingsTab, Selected};
+use crate::tui::text::{self, GOOD, STRONG, heading, paragraphs, plain, quiet, styled};
 
 /// Places listed under one finding. A filter reaches the rest.
 const PLACES_SHOWN: usize = 500;

@@ -5,7 +5,6 @@ use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
 use super::frames::both_ends;
-use super::text::{self, ACCENT, BAD, STRONG, plain, styled};
 use crate::protocol::powers;
 use crate::session::Request;
 use crate::tui::form::{Form, Kind};
@@ -13,6 +12,7 @@ use crate::tui::keys::{self, Action, Binding};
 use crate::tui::state::{
     App, Confirmed, Dialog, Place, Purpose, SessionState, offers_subscriptions, untried,
 };
+use crate::tui::text::{self, ACCENT, BAD, STRONG, plain, styled};
 
 type Hint = (&'static str, &'static str);
 
@@ -44,7 +44,15 @@ pub fn draw(frame: &mut Frame<'_>, area: Rect, app: &mut App) {
             Action::Palette | Action::Help | Action::Quit
         )
     });
-    let hint = |binding: &&Binding| (binding.keys[0], binding.hint);
+    let is_json = app
+        .workbench
+        .bench
+        .as_ref()
+        .is_some_and(|bench| bench.form.is_json);
+    let hint = |binding: &&Binding| match binding.action {
+        Action::AsJson if is_json => (binding.keys[0], "form"),
+        _ => (binding.keys[0], binding.hint),
+    };
     let right = spans(&Vec::from_iter(always.iter().map(hint)));
     let mut left = Line::default();
     for next in others.iter().map(|binding| spans(&[hint(binding)])) {
@@ -56,7 +64,7 @@ pub fn draw(frame: &mut Frame<'_>, area: Rect, app: &mut App) {
     both_ends(frame, area, left, right);
 }
 
-fn spans(hints: &[Hint]) -> Line<'static> {
+pub fn spans(hints: &[Hint]) -> Line<'static> {
     let pair = |(key, word): &Hint| -> [Span<'static>; 2] {
         [
             styled(&format!(" {key}"), ACCENT.patch(STRONG)),
@@ -66,7 +74,7 @@ fn spans(hints: &[Hint]) -> Line<'static> {
     hints.iter().flat_map(pair).collect()
 }
 
-fn of_dialog(dialog: &Dialog) -> Vec<Hint> {
+pub fn of_dialog(dialog: &Dialog) -> Vec<Hint> {
     match dialog {
         Dialog::Text { .. } => vec![("↓↑", "scroll"), ("esc", "close")],
         Dialog::Ask { .. } => vec![("enter", "go"), ("ctrl-u", "clear"), ("esc", "cancel")],
@@ -190,6 +198,11 @@ fn applies(app: &mut App, action: Action) -> bool {
         .map(|session| session.report.clone())
         .unwrap_or_default();
     match action {
+        Action::Filter | Action::Group
+            if app.place == Place::Behaviour && report.entries.behaviour.is_none() =>
+        {
+            false
+        }
         Action::Cancel => app.is_busy(),
         Action::Login => app.wants_login(),
         Action::Back => app.pane().is_in_detail || !app.pane().filter.value().is_empty(),

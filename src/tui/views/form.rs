@@ -7,13 +7,13 @@ use serde_json::Value;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use super::frames;
-use super::text::{
-    self, ACCENT, BAD, PLAIN, QUIET, SELECTED, STRONG, column, plain, quiet, styled,
-};
 use crate::model::json::{Loose, equivalent};
 use crate::model::text::{clip, plural};
 use crate::secrets::argument::is_secret;
 use crate::tui::form::{Field, Form, Kind};
+use crate::tui::text::{
+    self, ACCENT, BAD, PLAIN, QUIET, SELECTED, STRONG, column, plain, quiet, styled,
+};
 
 /// Of the lines about the field in focus.
 const MOST_BELOW: usize = 3;
@@ -127,7 +127,7 @@ fn row(form: &Form, field: &Field, is_focused: bool, labels: usize, width: usize
     let room = width.saturating_sub(labels);
     let heading = |text: &str| vec![styled(text, if is_focused { SELECTED } else { QUIET })];
     line.extend(match &field.kind {
-        _ if is_focused && field.kind.is_typed() => typed(form, room),
+        _ if is_focused && field.kind.is_typed() => typed(form, field, room),
         Kind::Choice(options) => choice(options, value, is_focused, room),
         Kind::Group { .. } | Kind::List if value.is_none_or(Value::is_null) => heading("left out"),
         Kind::Group { shapes: 1, .. } => heading("{…}"),
@@ -165,8 +165,10 @@ fn row(form: &Form, field: &Field, is_focused: bool, labels: usize, width: usize
 }
 
 /// As much of the text around the cursor as fits.
-fn typed(form: &Form, room: usize) -> Vec<Span<'static>> {
+fn typed(form: &Form, field: &Field, room: usize) -> Vec<Span<'static>> {
     let (text, cursor) = (form.input.value(), form.input.cursor());
+    let hidden = is_secret(&field.label, text).then(|| "•".repeat(text.chars().count()));
+    let text = hidden.as_deref().unwrap_or(text);
     if form.is_selected {
         return vec![styled(&clip(text, room), SELECTED)];
     }

@@ -5,8 +5,8 @@ use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::text::Line;
 use ratatui::widgets::{Block, BorderType, Paragraph};
 
-use super::text::{self, ACCENT, QUIET, SELECTED, STRONG, plain, quiet, styled};
 use crate::tui::state::Pane;
+use crate::tui::text::{self, ACCENT, QUIET, SELECTED, STRONG, plain, quiet, styled};
 
 /// From this width a list and its detail sit side by side.
 pub const WIDE: u16 = 110;
@@ -73,7 +73,21 @@ pub fn rows(
     if area.is_empty() {
         return;
     }
-    for (index, place) in pane.window(count, area).zip(area.rows()) {
+    let window = pane.window(count, area);
+    if window.end < count {
+        // On the box's lower edge.
+        let edge = Rect {
+            x: area.x + 1,
+            y: area.bottom(),
+            width: area.width - 1,
+            height: 1,
+        };
+        frame.render_widget(
+            quiet(&format!(" ↓ {} more ", count - window.end)),
+            edge.intersection(frame.area()),
+        );
+    }
+    for (index, place) in window.zip(area.rows()) {
         frame.render_widget(text::cut(row(index), area.width.into()), place);
         if index == pane.selected {
             frame.buffer_mut().set_style(place, selection());
@@ -173,6 +187,7 @@ pub fn tally(pane: &Pane, shown: usize, total: usize) -> Line<'static> {
 
 /// `right` always shows, and `left` gets what remains.
 pub fn both_ends(frame: &mut Frame<'_>, area: Rect, left: Line<'static>, right: Line<'static>) {
+    let right = text::cut(right, area.width.into());
     let room = usize::from(area.width).saturating_sub(right.width() + 1);
     frame.render_widget(text::cut(left, room), area);
     frame.render_widget(right.right_aligned(), area);

@@ -5,10 +5,10 @@ use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
 use super::frames::both_ends;
-use super::text::{self, ACCENT, BAD, GOOD, SELECTED, STRONG, plain, quiet, styled};
 use crate::model::{Report, RiskLevel, Severity};
 use crate::render::summary;
 use crate::tui::state::{App, Place, SessionState};
+use crate::tui::text::{self, ACCENT, BAD, GOOD, SELECTED, STRONG, plain, quiet, styled};
 
 /// From this width each tab has a space on both sides.
 const ROOMY: u16 = 84;

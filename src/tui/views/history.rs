@@ -5,9 +5,9 @@ use ratatui::layout::Rect;
 use ratatui::text::Line;
 
 use super::frames;
-use super::text::{ACCENT, QUIET, column, plain, quiet, styled};
 use crate::render::history::{age, row, trend};
 use crate::tui::state::App;
+use crate::tui::text::{ACCENT, QUIET, column, plain, quiet, styled};
 
 pub fn draw(frame: &mut Frame<'_>, area: Rect, app: &mut App) {
     let snapshots = &app.history.snapshots;

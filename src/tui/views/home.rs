@@ -5,10 +5,10 @@ use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::text::Line;
 
 use super::frames;
-use super::text::{self, ACCENT, BAD, PLAIN, QUIET, STRONG, column, plain, quiet, styled};
 use crate::render::history::{age, trend};
 use crate::rules::catalogue;
 use crate::tui::state::{App, Entry, Progress};
+use crate::tui::text::{self, ACCENT, BAD, PLAIN, QUIET, STRONG, column, plain, quiet, styled};
 
 pub fn draw(frame: &mut Frame<'_>, area: Rect, app: &mut App) {
     let [list, below] = Layout::vertical([

@@ -3,12 +3,14 @@
 use ratatui::text::Line;
 
 use super::findings;
-use super::text::{self, ACCENT, BAD, GOOD, QUIET, STRONG, fact, heading, plain, quiet, styled};
 use crate::model::json::Loose;
 use crate::model::text::plural;
 use crate::model::{IdentityCondition, Layer, Report};
 use crate::protocol::erc8004::ratings::RATING_TAG;
 use crate::render::summary;
+use crate::tui::text::{
+    self, ACCENT, BAD, GOOD, QUIET, STRONG, fact, heading, plain, quiet, styled,
+};
 
 /// What a condition is called, and why it matters.
 pub fn wording(condition: &IdentityCondition) -> (&str, &'static str) {

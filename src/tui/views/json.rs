@@ -3,10 +3,10 @@
 use ratatui::text::{Line, Span};
 use serde_json::Value;
 
-use super::text::{ACCENT, BAD, GOOD, NUMBER, PLAIN, STRONG, plain, quiet, styled};
 use crate::model::ExchangeRecord;
 use crate::model::json::{Loose, abridge, child};
 use crate::model::text::{clip, duration};
+use crate::tui::text::{ACCENT, BAD, GOOD, NUMBER, PLAIN, STRONG, plain, quiet, styled};
 
 /// With a mark, whatever is off the way to it is folded, so that the mark is on screen.
 pub fn lines(value: &Value, mark: Option<&str>) -> Vec<Line<'static>> {
@@ -62,7 +62,7 @@ fn write(
         } else if inside.is_empty() {
             NUMBER
         } else {
-            super::text::QUIET
+            crate::tui::text::QUIET
         };
         line.push_span(styled(
             &if is_folded {

@@ -4,7 +4,6 @@ use ratatui::style::Style;
 use ratatui::text::Span;
 use serde_json::Value;
 
-use super::text::{self, ACCENT, BAD, GOOD, QUIET, plain, quiet, styled};
 use crate::engine::live::Ending;
 use crate::evidence::List;
 use crate::model::text::duration;
@@ -12,6 +11,7 @@ use crate::model::{Finding, Report, Severity, ToolState};
 use crate::protocol::powers;
 use crate::render::summary;
 use crate::tui::state::{Row, Try};
+use crate::tui::text::{self, ACCENT, BAD, GOOD, QUIET, plain, quiet, styled};
 
 /// What it is, and for a tool what it does to the world.
 pub fn kind(list: List, definition: &Value) -> (&'static str, Style) {

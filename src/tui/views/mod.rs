@@ -29,9 +29,9 @@ use ratatui::text::Line;
 
 pub use header::tab_at;
 
+use super::keys;
 use super::state::{App, Place};
-use super::{keys, text};
-use text::{ACCENT, STRONG, plain, styled};
+use super::text::{self, ACCENT, STRONG, plain, styled};
 
 const SMALLEST: (u16, u16) = (40, 10);
 
@@ -88,11 +88,11 @@ pub fn draw(frame: &mut Frame<'_>, app: &mut App) {
 /// What to try next in the demo.
 fn tip(place: Place) -> Option<&'static str> {
     Some(match place {
-        Place::Overview => "enter opens a finding, c compares with last week, 3 tries the tools",
+        Place::Overview => "enter opens a finding, c compares with its last version, 3 tries tools",
         Place::Findings => "each has its exchange, and e jumps to it. 3 tries the tools",
         Place::Tools => "try book_berth, draw_chart, watch_tide, plan_passage and the others",
         Place::Form => "fill it in, and enter sends it. The session keeps the server's state",
-        Place::Result => "S saves this as a case, and 7 runs those. 8 opens the agent",
+        Place::Result => "S saves an answered try as a case, and 7 runs those. 8 opens the agent",
         Place::Cases => "these run in each audit, and in CI under mcp-assay test",
         Place::Agent => "t talks to it. Further down are its identity and its ratings",
         Place::Conversation => "ask for fuel, and answer its question",

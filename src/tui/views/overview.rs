@@ -4,7 +4,6 @@ use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Margin, Rect};
 use ratatui::text::{Line, Span};
 
-use super::text::{self, ACCENT, BAD, GOOD, plain, quiet, styled};
 use super::verdicts::Cards;
 use super::{findings, frames};
 use crate::model::text::duration;
@@ -13,6 +12,7 @@ use crate::render::groups::{Group, grouped};
 use crate::render::{comparison, summary};
 use crate::rules::catalogue;
 use crate::tui::state::App;
+use crate::tui::text::{self, ACCENT, BAD, GOOD, plain, quiet, styled};
 
 /// The ratings share the identity's.
 const PANES: [Layer; 3] = [Layer::Mcp, Layer::A2a, Layer::Identity];
@@ -26,7 +26,9 @@ pub fn draw(frame: &mut Frame<'_>, area: Rect, app: &mut App, report: &Report) {
         .partition(|layer| applies(app, report, *layer));
     let cards = Cards::of(app, report, area);
     let flags = match area.height >= 30 && !report.categories.is_empty() {
-        true => text::wrap(flag_line(report), area.width.saturating_sub(4).into()),
+        true => flag_lines(report)
+            .flat_map(|line| text::wrap(line, area.width.saturating_sub(4).into()))
+            .collect(),
         false => Vec::new(),
     };
     let flags_height = if flags.is_empty() {
@@ -71,12 +73,10 @@ pub fn draw(frame: &mut Frame<'_>, area: Rect, app: &mut App, report: &Report) {
 /// Whether a layer has more to show than why it has nothing.
 fn applies(app: &App, report: &Report, layer: Layer) -> bool {
     let entries = &report.entries;
+    let x402 = entries.mcp.as_ref().and_then(|mcp| mcp.x402.as_ref());
+    let is_gated = x402.is_some_and(|x402| x402.gate.is_some());
     match layer {
-        Layer::Mcp => {
-            report.has_mcp()
-                || app.is_running()
-                || entries.mcp.as_ref().is_some_and(|mcp| mcp.x402.is_some())
-        }
+        Layer::Mcp => report.has_mcp() || app.is_running() || is_gated,
         Layer::A2a => entries.a2a.is_some(),
         _ => entries.erc8004.is_some(),
     }
@@ -371,8 +371,8 @@ fn badges(app: &App, report: &Report, groups: &[Group<'_>]) -> Vec<[Span<'static
     judged.collect()
 }
 
-/// The flags that every report has, in words.
-const FLAGS: [(&str, &str); 22] = [
+/// The flags that every report has, in words. The grade stands for `overallHealthy`.
+const FLAGS: [(&str, &str); 21] = [
     ("isReachable", "reachable"),
     ("supportsMcp", "MCP"),
     ("hasTools", "tools"),
@@ -394,19 +394,14 @@ const FLAGS: [(&str, &str); 22] = [
     ("isErc8004OnChainVerified", "verified on chain"),
     ("isErc8004SpecCompliant", "a valid registration"),
     ("hasOnChainReputation", "reputation"),
-    ("overallHealthy", "no errors"),
 ];
 
-/// Those that hold come first.
-fn flag_line(report: &Report) -> Line<'static> {
-    let mut flags = FLAGS.map(|(name, words)| (report.flag(name), words.replace(' ', "\u{a0}")));
-    flags.sort_by_key(|(holds, _)| !holds);
-    let span = |(holds, words): (bool, String)| match holds {
-        true => styled(&format!("✔\u{a0}{words} "), GOOD),
-        false => quiet(&format!("·\u{a0}{words} ")),
+fn flag_lines(report: &Report) -> impl Iterator<Item = Line<'static>> {
+    let line = |(label, holds): (&str, bool)| {
+        let flags = FLAGS.iter().filter(|(name, _)| report.flag(name) == holds);
+        let words = Vec::from_iter(flags.map(|(_, words)| words.replace(' ', "\u{a0}"))).join(", ");
+        let said = styled(&words, if holds { text::PLAIN } else { text::QUIET });
+        (!words.is_empty()).then(|| Line::from_iter([text::column(label, 5, ACCENT), said]))
     };
-    flags
-        .into_iter()
-        .flat_map(|flag| [span(flag), plain(" ")])
-        .collect()
+    [("Yes", true), ("No", false)].into_iter().filter_map(line)
 }

@@ -6,9 +6,6 @@ use ratatui::text::{Line, Span};
 use serde_json::Value;
 
 use super::marks::Located;
-use super::text::{
-    ACCENT, BAD, GOOD, PLAIN, QUIET, STRONG, column, heading, paragraphs, plain, quiet, styled,
-};
 use super::{findings, frames, json, marks};
 use crate::evidence::List;
 use crate::model::json::Loose;
@@ -18,6 +15,9 @@ use crate::protocol::coverage::declared_name;
 use crate::protocol::tool;
 use crate::render::summary;
 use crate::tui::state::{App, Row};
+use crate::tui::text::{
+    ACCENT, BAD, GOOD, PLAIN, QUIET, STRONG, column, heading, paragraphs, plain, quiet, styled,
+};
 
 pub fn draw(frame: &mut Frame<'_>, area: Rect, app: &mut App, report: &Report) {
     let when_empty = match () {

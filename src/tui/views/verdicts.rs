@@ -6,11 +6,11 @@ use ratatui::style::Style;
 use ratatui::text::Line;
 
 use super::frames;
-use super::text::{self, ACCENT, GOOD, PLAIN, STRONG, plain, quiet, styled};
 use crate::model::{Outcome, Report, Severity};
 use crate::render::summary;
 use crate::render::verdicts::{self, Verdict};
 use crate::tui::state::App;
+use crate::tui::text::{self, ACCENT, GOOD, PLAIN, STRONG, plain, quiet, styled};
 
 pub struct Cards {
     cards: [(&'static str, Vec<Line<'static>>); 3],

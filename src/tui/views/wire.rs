@@ -4,12 +4,12 @@ use ratatui::Frame;
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
-use super::text::{ACCENT, BAD, GOOD, PLAIN, QUIET, column, paragraphs, plain, quiet, styled};
 use super::{frames, json};
 use crate::model::json::Loose;
 use crate::model::text::duration;
 use crate::model::{ExchangeRecord, Report};
 use crate::tui::state::{App, WireRow, is_of_a_try};
+use crate::tui::text::{ACCENT, BAD, GOOD, PLAIN, QUIET, column, paragraphs, plain, quiet, styled};
 
 pub fn draw(frame: &mut Frame<'_>, area: Rect, app: &mut App, report: &Report) {
     let when_empty = match () {
@@ -51,8 +51,16 @@ pub fn draw(frame: &mut Frame<'_>, area: Rect, app: &mut App, report: &Report) {
             " ".repeat(start),
             "━".repeat(scaled(exchange.elapsed_ms).clamp(1, (bar_width - start).max(1)))
         );
+        // What came unasked is known by its own method.
+        let first = exchange
+            .response
+            .messages
+            .first()
+            .filter(|_| is_of_a_try(exchange) && exchange.request.body.is_null());
         let purpose = column(
-            &exchange.purpose,
+            &first
+                .and_then(|it| it["method"].as_str())
+                .map_or(exchange.purpose.clone(), |method| format!("← {method}")),
             purpose_width,
             if exchange.provoking { QUIET } else { PLAIN },
         );
@@ -106,6 +114,7 @@ fn outcome(exchange: &ExchangeRecord) -> Span<'static> {
         .find_map(|message| message["error"]["code"].as_i64());
     let refused = if exchange.provoking { QUIET } else { PLAIN };
     match (code, response.status) {
+        _ if response.failure.is_some() && is_of_a_try(exchange) => column("none", 7, BAD),
         _ if response.failure.is_some() => column("failed", 7, BAD),
         _ if response
             .messages

@@ -66,7 +66,7 @@ fn an_entity_is_created_and_read_and_the_saved_tries_pass_under_test() {
     open(&mut terminal, "search_nodes", "query*");
     terminal.press("cliffs\r", "\"name\": \"Dover\"");
     terminal.press("S", "Save as a case");
-    terminal.press("it is found\r", "its 2 cases");
+    terminal.press("it is found\r", "has 2 cases");
     terminal.press("q", "");
     assert_eq!(terminal.exit_code_once_restored(), 0);
 
@@ -91,7 +91,8 @@ fn an_elicitation_sampling_and_an_address_are_answered_before_2026() {
         terminal.press("3R", "now lists 16 tools");
         call(terminal, "trigger-elicitation-request", "The server asks");
         terminal.press("\r", "it is required");
-        terminal.press("Ann Lee\ty\r", "Name: Ann Lee");
+        terminal.press("Ann Lee\ty\t\tann\r", "is not a \"email\"");
+        terminal.press("@tides.invalid\r", "Email: ann@tides.invalid");
         terminal.shows(&["Agreed to terms: true"]);
 
         call(terminal, "trigger-sampling-request", "Answer in its place");
@@ -138,7 +139,8 @@ fn progress_is_watched_and_the_server_hears_of_a_cancellation() {
         terminal.press("600\t2000\r", "/2000");
         terminal.shows(&["Running", "░"]);
         terminal.press("x", "the server was told");
-        terminal.press("4G", "(a try)");
+        terminal.shows(&["It had got to"]);
+        terminal.press("4", "(a try)");
         terminal.shows(&["it was cancelled"]);
         open(terminal, "echo", "message*");
         terminal.press("still here\r", "Echo: still here");

@@ -4,7 +4,7 @@
 use super::{ESCAPE, call, open};
 use crate::sandbox::Scene;
 use crate::support::terminal::Terminal;
-use crate::support::{Ran, eventually, is_alive};
+use crate::support::{Ran, eventually, is_alive, signal};
 
 const TOOLS: &str = "
 @tool(readOnlyHint=False)
@@ -15,6 +15,8 @@ def count():
     return f'call {state[\"calls\"]} of this process'
 @tool(readOnlyHint=False)
 def halt(): os._exit(3)
+@tool(readOnlyHint=False)
+def nap(): time.sleep(300)
 @tool(takes=['user', 'password'], readOnlyHint=False)
 def log_in(user, password): return f'Welcome {user}' if password == 'correct horse 9' else 'No ' + password
 @tool(takes=['text'], readOnlyHint=True)
@@ -43,6 +45,11 @@ fn one_process_serves_the_tries_until_it_dies_is_replaced_or_is_left() {
     terminal.press(".y", "call 1 of");
     assert!(!is_alive(&first));
 
+    // To be stopped from outside is not held against a tool.
+    call(&mut terminal, "nap", "Running");
+    signal("TERM", pid().parse().unwrap());
+    terminal.shows(&["session ended"]);
+    assert!(!terminal.text().contains("broken"));
     call(&mut terminal, "halt", "session ended");
     terminal.shows(&["HLT-001 halt kills the server", "1 broken"]);
     call(&mut terminal, "count", "call 1 of");
@@ -58,7 +65,7 @@ fn a_typed_secret_reaches_the_server_and_no_screen_case_or_export() {
     let mut terminal = explore(&scene, "");
     open(&mut terminal, "log_in", "password*");
     terminal.press("ann\twrong horse 8\r", "Call it?");
-    assert!(!terminal.text().contains("password\":\"wrong"));
+    assert!(!terminal.text().contains("wrong horse"));
     terminal.press("a", "No [redacted]");
     terminal.press("tcorrect horse 9\r", "Welcome ann");
     terminal.press("S", "Set PASSWORD");
@@ -85,6 +92,10 @@ fn a_typed_secret_reaches_the_server_and_no_screen_case_or_export() {
             .unwrap()
             .contains("Welcome")
     );
+    // Another day the file is listed, and not run unasked.
+    let mut terminal = explore(&scene, "");
+    terminal.press("7", "not run yet");
+    terminal.press("\r", "may call any tool");
     let line = shlex::split(&format!("test --cases cases.toml -- {}", scene.server())).unwrap();
     let unset = scene.user.run(&line);
     assert!(
@@ -125,10 +136,11 @@ fn the_rest_are_tried_on_one_key_and_in_the_sandbox_a_try_is_watched() {
     terminal.shows(&["nothing was tried"]);
     assert!(!terminal.text().contains("HIGH"));
     terminal.press("T", "2 of 2 tried work");
-    terminal.shows(&["HIGH", "3 not tried"]);
+    terminal.shows(&["HIGH", "4 not tried"]);
     terminal.press("6", "get_tide  opened ~/.aws/credentials");
     open(&mut terminal, "get_tide", "SEC-045");
     assert!(!terminal.text().contains("the real key"));
+    terminal.press("q", "with your tries, which are not stored");
 }
 
 #[test]
