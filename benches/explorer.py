@@ -96,30 +96,31 @@ def keys() -> None:
     row("an idle explorer, for 2 s", "0 bytes drawn", "")
 
 
-def slowest_key_in_a_result(url: str, query: str) -> tuple[float, str]:
-    """Scrolls, folds, searches, zooms, edits the form and visits other tabs. Returns the time and the key."""
-    keys = "jjjl\rh\x04\x04\x15Gkkg+jG+g/port 9z\x7f9\rnnN/\x7f\x7f\x7f\x7f\x7f\x7f\x7fe\x7f\ry4/tide\x7f\x7f\x7f\x7f\r13\rab\x7f"
+def slowest_key_in_a_result(url: str, query: str, sign: bytes) -> float:
+    """Scrolls, folds, zooms, searches, copies, visits other tabs and types in the form. `sign` shows the result."""
+    erase = "\x7f"
+    keys = "jjjl\rh\x04\x04\x15Gkkg+jG+g" + f"/port 9z{erase}9\rnnN/{erase * 7}e{erase}\ry"
+    keys += f"4/tide{erase * 4}\r13\rab\x15"
     with explorer(url) as terminal:
         terminal.milliseconds_until(b"Grade")
+        terminal.press("3")
+        terminal.press("\r")
         rounds = []
         for _ in range(5):
-            for key in "3\r" * (not rounds) + query:
-                terminal.press(key)
-            terminal.press("\r")
-            terminal.settle(1)
-            while terminal.read(2):
-                pass
+            os.write(terminal.descriptor, f"{query}\r".encode())
+            terminal.milliseconds_until(sign)
+            terminal.settle(0.5)
             rounds.append([terminal.press(key) for key in keys])
-            terminal.press("\x15")
-    return max(zip(map(statistics.median, zip(*rounds, strict=True)), keys, strict=True))
+    return max(statistics.median(times) for times in zip(*rounds, strict=True))
 
 
 def result() -> None:
+    kinds = {"prose": "short lines", "line": "one line", "records": "JSON"}
     with light_servers() as [url]:
-        empty, _ = slowest_key_in_a_result(url, "none")
-        for kind in ["prose", "line", "records"]:
-            slowest, key = slowest_key_in_a_result(url, kind)
-            row(f"the slowest key, with a 10 MB result open: {kind} {key!r}", f"{slowest:.1f} ms", f"{slowest / empty:.1f}x with an empty one")
+        empty = slowest_key_in_a_result(url, "none", b"returned")
+        for query, kind in kinds.items():
+            large = slowest_key_in_a_result(url, query, b"MB")
+            row(f"the slowest key, in a 10 MB result of {kind}", f"{large:.1f} ms", f"{large / empty:.1f}x an empty one")
 
 
 def history() -> None:

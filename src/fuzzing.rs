@@ -197,6 +197,10 @@ fn card(bytes: &[u8]) {
         received(bytes),
         received(include_bytes!("../tests/fixtures/samples/keys.json")),
     );
+    _ = a2a::message::pieces(&card);
+    if let Some(dialect) = a2a::message::Dialect::of(&card) {
+        _ = dialect.request(&a2a::message::Wish::Cancel(card["name"].text()));
+    }
     a2a::problems(&card, None)
         .iter()
         .for_each(|problem| assert!(crate::rules::find(problem.code).is_ok()));
@@ -265,6 +269,7 @@ fn tool(bytes: &[u8]) {
 fn text(bytes: &[u8]) {
     let text = String::from_utf8_lossy(bytes);
     _ = (poison::scan(&text), poison::is_lookalike(&text));
+    _ = crate::model::sentence::sentence(&text);
     let (value, tools) = (Value::from(&*text), ["get_tide"].into());
     _ = (
         poison::in_content(&text, &tools),

@@ -201,6 +201,10 @@ impl Runner {
             () = overdue => None,
         };
         self.person.end_the_try();
+        // A command gets its usual time to exit. A DELETE that hangs gets only a moment.
+        if !wire.target.is_command() {
+            wire.cancel.cancel();
+        }
         session.end().await;
         wire.cancel.cancel();
         cause

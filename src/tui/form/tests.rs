@@ -1,4 +1,8 @@
 use crossterm::event::{Event, KeyCode, KeyEvent};
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::sample::select;
+use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
 
 use super::{Form, Kind, schemas};
@@ -166,4 +170,60 @@ fn a_template_is_expanded_by_rfc_6570() {
     );
     assert_eq!(schemas::of_template("a://{")["required"], json!(["uri"]));
     assert_eq!(schemas::expand("a://{", &json!({"uri": "a://b"})), "a://b");
+}
+
+/// Keywords and values thrown together, so that most are no proper schema.
+fn any_schema() -> impl Strategy<Value = Value> {
+    let words = [
+        "object", "array", "string", "integer", "boolean", "null", "#", "a", "0", "~/",
+    ];
+    let keys = [
+        "type",
+        "properties",
+        "items",
+        "required",
+        "enum",
+        "const",
+        "oneOf",
+        "anyOf",
+        "$ref",
+        "default",
+        "minimum",
+        "a",
+        "0",
+        "~/",
+    ];
+    let leaf = prop_oneof![
+        select(words.to_vec()).prop_map(Value::from),
+        (-2..3).prop_map(Value::from),
+        Just(Value::Null)
+    ];
+    leaf.prop_recursive(5, 60, 5, move |inner| {
+        let members = vec((select(keys.to_vec()).prop_map(String::from), inner.clone()), 0..5);
+        prop_oneof![1 => vec(inner, 0..3).prop_map(Value::from), 3 => members.prop_map(Value::from_iter)]
+    })
+}
+
+proptest! {
+    #![proptest_config(Config { cases: 400, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn no_schema_and_no_keys_make_the_value_anything_but_an_object(
+        [a, b, given] in [any_schema(), any_schema(), any_schema()],
+        steps in vec(0..11usize, 40),
+    ) {
+        let mut form = Form::of_schema(json!({"properties": {"a": a, "0": {"type": "array", "items": b}}}), given);
+        for step in steps {
+            match step {
+                0 | 1 => form.step(1),
+                2 => form.step(-1),
+                3 => form.add_item(),
+                4 => form.remove(),
+                5 => form.switch_view(),
+                6 => fill_json(&mut form, "[{}]"),
+                other => press(&mut form, [KeyCode::Char(' '), KeyCode::Left, KeyCode::Char('1'), KeyCode::Backspace][other - 7]),
+            }
+            prop_assert!(form.value.is_object() && form.focus <= form.fields.len());
+        }
+    }
 }

@@ -67,6 +67,8 @@ pub enum Content {
 #[derive(Default)]
 pub struct Document {
     pub text: String,
+    /// The same in lower case, byte for byte, which is several times quicker to search.
+    pub lowered: String,
     pub rows: Vec<Row>,
     pub parts: Vec<Part>,
     pub reply: Arc<Value>,
@@ -256,7 +258,7 @@ impl Document {
         self.lines(
             Kind::Quiet,
             &format!(
-                "{media_type}{}, {}",
+                "{media_type}{}, {}; s saves it",
                 across.unwrap_or_default(),
                 size(bytes.len())
             ),
@@ -356,6 +358,8 @@ impl Document {
             }
         }
         self.text.push('\n');
+        self.lowered += &lowered(line);
+        self.lowered.push('\n');
         first
     }
 
@@ -401,6 +405,19 @@ impl Content {
             Self::Whole => "json",
         }
     }
+}
+
+/// Each character stays where it was, so the few whose lower case is longer or shorter are kept.
+pub fn lowered(text: &str) -> String {
+    if text.is_ascii() {
+        return text.to_ascii_lowercase();
+    }
+    let lower = |c: char| {
+        c.to_lowercase()
+            .next()
+            .filter(|lower| lower.len_utf8() == c.len_utf8())
+    };
+    text.chars().map(|c| lower(c).unwrap_or(c)).collect()
 }
 
 /// A text that is an object or a list, unless it would swell too much in memory.

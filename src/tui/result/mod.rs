@@ -8,13 +8,14 @@ mod tests;
 
 use std::collections::HashSet;
 
+use memchr::memmem::find_iter;
 use ratatui::style::{Modifier, Style};
 use ratatui::text::{Line, Span};
-use regex::{Regex, RegexBuilder};
 
 pub use document::{Content, Document, Kind};
 
 use super::text::{self, ACCENT, GOOD, NUMBER, PLAIN, QUIET, STRONG, plain, quiet, styled};
+use document::lowered;
 
 /// A search stops counting here.
 pub const MOST_MATCHES: usize = 5_000;
@@ -35,7 +36,8 @@ pub struct Viewer {
     width: usize,
     /// The rows that are not folded as they started.
     toggled: HashSet<usize>,
-    wanted: Option<Regex>,
+    /// In lower case.
+    wanted: Option<String>,
     /// Where in the text each match starts, and which of them the cursor was last put on.
     pub matches: Vec<usize>,
     pub at_match: usize,
@@ -115,15 +117,12 @@ impl Viewer {
 
     /// Finds a text, in any case, and goes to its first match.
     pub fn search(&mut self, wanted: &str) {
-        let pattern = RegexBuilder::new(&regex::escape(wanted))
-            .case_insensitive(true)
-            .build();
-        self.wanted = pattern.ok().filter(|_| !wanted.is_empty());
-        let found = self
+        self.wanted = (!wanted.is_empty()).then(|| lowered(wanted));
+        let text = self.document.lowered.as_bytes();
+        let places = self
             .wanted
             .iter()
-            .flat_map(|wanted| wanted.find_iter(&self.document.text));
-        let places = found.map(|found| found.start());
+            .flat_map(|wanted| find_iter(text, wanted));
         let is_new = |place: &usize| !self.document.repeated.contains(place);
         self.matches = places.filter(is_new).take(MOST_MATCHES).collect();
         self.at_match = 0;
@@ -313,10 +312,12 @@ impl Viewer {
         let mut push =
             |piece: &str, style: Style| line.push_span(styled(&piece.replace('\t', "    "), style));
         let mut copied_to = 0;
-        for found in self.wanted.iter().flat_map(|wanted| wanted.find_iter(said)) {
-            push(&said[copied_to..found.start()], style);
-            push(found.as_str(), MATCH);
-            copied_to = found.end();
+        if let Some(wanted) = &self.wanted {
+            for start in find_iter(lowered(said).as_bytes(), wanted) {
+                push(&said[copied_to..start], style);
+                copied_to = start + wanted.len();
+                push(&said[start..copied_to], MATCH);
+            }
         }
         push(&said[copied_to..], style);
     }

@@ -68,7 +68,7 @@ fn one_long_line_can_be_read_to_its_end_and_is_saved_as_it_came() {
     }
     assert_eq!(read.join(" "), words);
 
-    viewer.search("é2345");
+    viewer.search("É2345");
     assert!(view(&mut viewer).1.contains("é2345"));
     assert_eq!(
         viewer.content().bytes(&viewer.document.reply).unwrap(),

@@ -164,7 +164,7 @@ pub fn run(app: &mut App) -> Vec<Effect> {
                 "{} has cases that may call any tool. Run them?",
                 file.display()
             );
-            let details = cases.iter().take(200).map(|case| describe(app, case));
+            let details = cases.iter().map(|case| describe(app, case));
             app.dialog = Some(Dialog::confirm(
                 &question,
                 details.collect(),
@@ -233,5 +233,9 @@ fn describe(app: &App, case: &Case) -> String {
     } else {
         ""
     };
-    format!("{}: {}{caveat}", case.name, case.subject)
+    let reads = match case.variables.is_empty() {
+        true => String::new(),
+        false => format!(", with {} from your environment", case.variables.join(", ")),
+    };
+    format!("{}: {}{caveat}{reads}", case.name, case.subject)
 }

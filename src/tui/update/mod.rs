@@ -8,26 +8,20 @@ mod comparing;
 mod dialogs;
 mod forms;
 mod home;
+mod keyboard;
 mod live;
 mod navigation;
+mod news;
 mod questions;
 mod rerun;
 mod results;
 
 use std::sync::Arc;
 
-use crossterm::event::{Event as Terminal, KeyCode, KeyEventKind};
-
-use super::form::LONGEST_VALUE;
-use super::keys::{self, Action};
-use super::palette::{self, Does};
 use super::state::{App, Dialog, Effect, Entry, Input, Place, is_of_a_try};
-use super::{field, text};
+use super::text;
 use crate::model::{Event, Report};
 use crate::render::groups::grouped;
-use forms::Handled;
-
-const LONGEST_FILTER: usize = 1_000;
 
 pub fn update(app: &mut App, input: Input) -> Vec<Effect> {
     let moves_rows = matches!(&input, Input::Audit(_, event) if matches!(**event, Event::Checked { .. }))
@@ -56,7 +50,7 @@ fn overview_codes(app: &App) -> Vec<String> {
 
 fn apply(app: &mut App, input: Input) -> Vec<Effect> {
     match input {
-        Input::Terminal(event) => return terminal(app, &event),
+        Input::Terminal(event) => return keyboard::handle(app, &event),
         Input::Tick => app.ticks += 1,
         Input::Audit(run, event) => match app.session.as_mut().filter(|session| session.run == run)
         {
@@ -122,14 +116,14 @@ fn apply(app: &mut App, input: Input) -> Vec<Effect> {
         Input::Opened(report) => return opened(app, *report),
         Input::Compared(compared) => comparing::show(app, *compared, false),
         Input::Reloaded(run, reloaded) => return rerun::reloaded(app, run, reloaded),
-        Input::Live(number, news) => return live::hear(app, number, news),
+        Input::Live(number, news) => return news::hear(app, number, news),
         Input::Tried {
             session,
             id,
             outcome,
             document,
         } if session == app.workbench.number => {
-            return live::tried(app, id, outcome, document);
+            return news::tried(app, id, outcome, document);
         }
         Input::Tried { .. } => {}
         Input::Edited(json) => match (&mut app.dialog, &mut app.workbench.bench) {
@@ -228,7 +222,7 @@ fn finished(app: &mut App, run: u64, audited: Arc<Report>) -> Vec<Effect> {
         (session.report, session.audited, session.is_running) =
             (report, Some(audited.clone()), false);
     }
-    live::show_the_sessions_lists(app);
+    news::show_the_sessions_lists(app);
     // Nobody pressed a key for it, and this screen may look just as it did.
     if app.is_watching && !matches!(app.place, Place::Overview | Place::Home) {
         app.say(&format!(
@@ -271,88 +265,4 @@ fn opened(app: &mut App, report: Report) -> Vec<Effect> {
     effects.extend([Effect::Watch(None), Effect::LoadHistory(endpoint)]);
     effects.extend(replaced.map(Effect::Cancel));
     effects
-}
-
-fn terminal(app: &mut App, event: &Terminal) -> Vec<Effect> {
-    let key = match event {
-        Terminal::Key(key) if key.kind != KeyEventKind::Release => Some(*key),
-        Terminal::Paste(_) => None,
-        Terminal::Mouse(mouse) => return navigation::mouse(app, *mouse),
-        _ => return Vec::new(),
-    };
-    let name = key.map(keys::name).unwrap_or_default();
-    app.notice = None;
-    if name == "ctrl-c" {
-        return actions::perform(app, Action::Quit, "");
-    }
-    match app.dialog.take() {
-        Some(Dialog::Palette { input, selected }) if name == "enter" => {
-            let chosen = palette::commands(app, input.value())
-                .into_iter()
-                .nth(selected);
-            return chosen.map_or_else(Vec::new, |command| obey(app, command.does));
-        }
-        Some(dialog) => return dialogs::handle(app, dialog, event, &name),
-        None => {}
-    }
-    if app.is_filtering
-        && !matches!(
-            key.map(|key| key.code),
-            Some(KeyCode::Up | KeyCode::Down | KeyCode::Esc)
-        )
-    {
-        app.is_filtering = name != "enter";
-        if let Err(problem) = field::edit(&mut app.pane().filter, event, LONGEST_FILTER) {
-            app.notice = Some((problem, true));
-            return Vec::new();
-        }
-        if app.is_filtering {
-            app.pane().select(0);
-            app.filter_changed();
-        }
-        return Vec::new();
-    }
-    if let (Place::Form, Some(open)) = (app.place, &mut app.workbench.bench) {
-        return match forms::key(&mut open.form, event, &name) {
-            Handled::Done(effects) => effects.into_iter().chain(bench::complete(app)).collect(),
-            Handled::Left(action) => actions::perform(app, action, &name),
-        };
-    }
-    match keys::action(app.place, &name) {
-        Some(action) => return actions::perform(app, action, &name),
-        None if app.place == Place::Conversation => {
-            let typed = field::edit_lines(&mut app.agent.chat.input, event, LONGEST_VALUE, true);
-            app.notice = typed.err().map(|problem| (problem, true));
-        }
-        None => {}
-    }
-    Vec::new()
-}
-
-/// Does what was chosen in the palette.
-fn obey(app: &mut App, does: Does) -> Vec<Effect> {
-    match does {
-        Does::Go(tab) => {
-            app.place = tab;
-            Vec::new()
-        }
-        Does::Perform(action, place) => {
-            let mut effects = match place == Place::Home && app.place != Place::Home {
-                true => actions::perform(app, Action::GoHome, ""),
-                false => Vec::new(),
-            };
-            app.place = place;
-            effects.extend(actions::perform(app, action, ""));
-            effects
-        }
-        Does::Try(item) => {
-            if let Some(session) = &app.session {
-                app.tools.pane.filter.reset();
-                app.tools.rows = None;
-                app.tools.select(&session.report, &item);
-            }
-            app.place = Place::Tools;
-            actions::perform(app, Action::Try, "")
-        }
-    }
 }

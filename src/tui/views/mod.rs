@@ -9,6 +9,7 @@ mod compare;
 mod conversation;
 mod dialog;
 mod findings;
+mod flags;
 mod footer;
 mod form;
 mod frames;

@@ -5,7 +5,7 @@ use ratatui::layout::{Constraint, Layout, Margin, Rect};
 use ratatui::text::{Line, Span};
 
 use super::verdicts::Cards;
-use super::{findings, frames};
+use super::{findings, flags, frames};
 use crate::model::text::duration;
 use crate::model::{Category, Layer, Outcome, Report, Severity, StageState};
 use crate::render::groups::{Group, grouped};
@@ -26,7 +26,7 @@ pub fn draw(frame: &mut Frame<'_>, area: Rect, app: &mut App, report: &Report) {
         .partition(|layer| applies(app, report, *layer));
     let cards = Cards::of(app, report, area);
     let flags = match area.height >= 30 && !report.categories.is_empty() {
-        true => flag_lines(report)
+        true => flags::lines(report)
             .flat_map(|line| text::wrap(line, area.width.saturating_sub(4).into()))
             .collect(),
         false => Vec::new(),
@@ -369,39 +369,4 @@ fn badges(app: &App, report: &Report, groups: &[Group<'_>]) -> Vec<[Span<'static
         Some([plain(&format!("{category} ")), mark, plain("  ")])
     });
     judged.collect()
-}
-
-/// The flags that every report has, in words. The grade stands for `overallHealthy`.
-const FLAGS: [(&str, &str); 21] = [
-    ("isReachable", "reachable"),
-    ("supportsMcp", "MCP"),
-    ("hasTools", "tools"),
-    ("hasResources", "resources"),
-    ("hasPrompts", "prompts"),
-    ("supportsTasks", "tasks"),
-    ("supportsMcpApps", "MCP Apps"),
-    ("supportsX402", "x402"),
-    ("hasValidPaymentRequirements", "valid payment terms"),
-    ("supportsExactScheme", "the exact scheme"),
-    ("supportsEvm", "pays on an EVM"),
-    ("supportsSolana", "pays on Solana"),
-    ("hasA2aCard", "A2A card"),
-    ("hasA2aValidStructure", "a valid card"),
-    ("hasA2aSkills", "skills"),
-    ("supportsA2aStreaming", "A2A streaming"),
-    ("hasWellKnownRegistration", "registration file"),
-    ("hasErc8004Registration", "ERC-8004 token"),
-    ("isErc8004OnChainVerified", "verified on chain"),
-    ("isErc8004SpecCompliant", "a valid registration"),
-    ("hasOnChainReputation", "reputation"),
-];
-
-fn flag_lines(report: &Report) -> impl Iterator<Item = Line<'static>> {
-    let line = |(label, holds): (&str, bool)| {
-        let flags = FLAGS.iter().filter(|(name, _)| report.flag(name) == holds);
-        let words = Vec::from_iter(flags.map(|(_, words)| words.replace(' ', "\u{a0}"))).join(", ");
-        let said = styled(&words, if holds { text::PLAIN } else { text::QUIET });
-        (!words.is_empty()).then(|| Line::from_iter([text::column(label, 5, ACCENT), said]))
-    };
-    [("Yes", true), ("No", false)].into_iter().filter_map(line)
 }

@@ -228,7 +228,12 @@ impl Connection {
         request: Outgoing,
         until: &CancellationToken,
     ) -> Option<Arc<Exchange>> {
-        let mut reply = self.wire.open(self.to_fetch(request)?).await;
+        // A person's stream may wait for its headers for ever, and must not hold up their tries.
+        let fetch = Fetch {
+            gated: !self.wire.settings.is_attended,
+            ..self.to_fetch(request)?
+        };
+        let mut reply = self.wire.open(fetch).await;
         if reply.exchange.is_stream() {
             reply.keep_open();
         }

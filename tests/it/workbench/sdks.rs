@@ -154,6 +154,18 @@ fn progress_is_watched_and_the_server_hears_of_a_cancellation() {
 
 #[test]
 #[ignore = "needs tests/run"]
+fn quitting_while_a_question_is_open_or_a_call_runs_ends_cleanly() {
+    on_everything(|terminal, _| {
+        terminal.press("3R", "session open");
+        call(terminal, "trigger-elicitation-request", "The server asks");
+    });
+    on_sdk_2("asking.mjs", |terminal, _| {
+        call(terminal, "wait", "progress 1")
+    });
+}
+
+#[test]
+#[ignore = "needs tests/run"]
 fn a_task_a_completion_an_image_and_a_subscription_work_before_2026() {
     on_everything(|terminal, user| {
         terminal.press("3R", "session open");
@@ -202,9 +214,10 @@ fn a_paid_tool_shows_its_price_and_python_answers_a_form() {
             terminal.shows(&["schema ✔"]);
         },
     );
-    let user = User::new();
-    let mut terminal = Terminal::open(&user, "demo");
-    terminal.shows(&["since last time"]);
-    open(&mut terminal, "storm_forecast", "station*");
-    terminal.press("\r", "It costs 0.05 USDC on Base");
+    let paid = python("python-x402", "paid_server.py", "PORT");
+    on_each(&[(paid, "/mcp")], |terminal, _| {
+        open(terminal, "get_weather", "enter send");
+        terminal.press("\r", "Nothing was paid");
+        terminal.shows(&["It costs 0.0", "USDC"]);
+    });
 }

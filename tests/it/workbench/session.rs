@@ -96,6 +96,7 @@ fn a_typed_secret_reaches_the_server_and_no_screen_case_or_export() {
     let mut terminal = explore(&scene, "");
     terminal.press("7", "not run yet");
     terminal.press("\r", "may call any tool");
+    terminal.shows(&["with PASSWORD from your environment"]);
     let line = shlex::split(&format!("test --cases cases.toml -- {}", scene.server())).unwrap();
     let unset = scene.user.run(&line);
     assert!(
