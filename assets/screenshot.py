@@ -1,7 +1,7 @@
 """Runs the real program in a pseudo-terminal, and draws its screen. It needs pyte, pillow and DejaVu Sans Mono.
 
 Usage: python assets/screenshot.py OUT.png COLUMNSxROWS KEYS COMMAND...
-The README's: python assets/screenshot.py assets/explorer.png 110x26 '' target/release/mcp-assay demo
+The README's: python assets/screenshot.py assets/explorer.png 110x29 '' target/release/mcp-assay demo
 """
 
 import os
@@ -29,7 +29,7 @@ def capture(command: list[str], columns: int, rows: int, keys: str) -> pyte.Scre
     with subprocess.Popen(command, env=environment, stdin=theirs, stdout=theirs, start_new_session=True) as child:
         for key in ["", *keys]:
             os.write(ours, key.encode())
-            while select.select([ours], [], [], 0.25 if key else 1.5)[0]:
+            while select.select([ours], [], [], 0.25 if key else 2)[0]:
                 output += os.read(ours, 1 << 16)
         child.terminate()
     screen = pyte.Screen(columns, rows)

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::marina::STATIONS;
 use super::node;
 use crate::host::{Offer, structured_result, text_result};
 use crate::protocol::mcp::TASKS_EXTENSION;
@@ -32,7 +33,7 @@ pub fn offer(is_earlier: bool, is_modern: bool, more: Vec<Value>) -> Offer {
     let mut berth = json!({
         "type": "object",
         "properties": {
-            "station": {"type": "string", "description": "A station's name, such as Dover.", "examples": ["Dover"]},
+            "station": {"type": "string", "enum": STATIONS, "description": "Where the marina is."},
             "nights": {"type": "integer", "minimum": 1, "maximum": 14},
             "size": {"type": "string", "enum": ["small", "medium", "large"]},
             "power": {"type": "boolean", "description": "Whether to have shore power."},

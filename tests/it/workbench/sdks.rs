@@ -1,9 +1,9 @@
 //! Against servers on the official MCP SDKs, in both eras and on every transport.
 
 use super::{ESCAPE, call, open};
-use crate::support::User;
 use crate::support::real::{Process, everything, installed, node, python};
 use crate::support::terminal::Terminal;
+use crate::support::{User, eventually};
 
 /// Gives the job a terminal on a server, once over each transport.
 fn on_each(lines: &[(String, &str)], job: impl Fn(&mut Terminal, &User)) {
@@ -198,8 +198,9 @@ fn a_task_a_completion_an_image_and_a_subscription_work_before_2026() {
         open(
             terminal,
             "demo://resource/dynamic/text/{resourceId}",
-            "followed, 1 update",
+            "followed, ",
         );
+        eventually("an update", || !terminal.text().contains(" 0 updates"));
     });
 }
 

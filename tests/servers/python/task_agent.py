@@ -29,7 +29,7 @@ class Chandler(AgentExecutor):
             await event_queue.enqueue_event(new_task_from_user_message(context.message))
         task = TaskUpdater(event_queue, context.task_id, context.context_id)
         await task.start_work()
-        await asyncio.sleep(3600 if context.get_user_input() == "wait" else 0.6)
+        await asyncio.sleep(3600 if context.get_user_input() == "wait" else 1.5 if is_new else 0.2)
         if is_new:
             await task.requires_input(task.new_agent_message([new_text_part("How many litres?")]))
         else:
