@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use futures_util::future::join_all;
-use serde_json::{Value, json};
+use serde_json::Value;
 use url::Url;
 
 use super::Context;
@@ -11,6 +11,7 @@ use super::oauth::well_known;
 use crate::evidence::Milestone;
 use crate::evidence::card::{Agent, is_card_url};
 use crate::model::{CardSignature, Layer, Stage, StageState};
+use crate::protocol::a2a::message::{Dialect, Wish};
 use crate::protocol::a2a::{self, signature};
 use crate::setup::{Address, CardSource, is_loopback};
 use crate::wire::{Fetch, Wire};
@@ -129,44 +130,9 @@ async fn verify(wire: &Arc<Wire>, card: &Value, is_online: bool) -> CardSignatur
 }
 
 fn harmless_request(card: &Value) -> Option<Fetch> {
-    const TASK: &str = "mcp-assay-no-such-task";
-    let interface = a2a::interfaces(card)
-        .into_iter()
-        .find(|interface| ["JSONRPC", "HTTP+JSON"].contains(&interface.binding))?;
-    let (mut url, is_older) = (
-        Url::parse(interface.url).ok()?,
-        interface.version.starts_with("0."),
-    );
-    let purpose = "an unknown A2A task";
-    let params = if interface.tenant.is_empty() {
-        json!({"id": TASK})
-    } else {
-        json!({"id": TASK, "tenant": interface.tenant})
-    };
-    let request = if interface.binding == "JSONRPC" {
-        Fetch::post(
-            purpose,
-            url,
-            json!({
-                "jsonrpc": "2.0",
-                "id": 1,
-                "method": if is_older { "tasks/get" } else { "GetTask" },
-                "params": params,
-            }),
-        )
-    } else {
-        let prefix = [if is_older { "v1" } else { "" }, interface.tenant]
-            .into_iter()
-            .filter(|part| !part.is_empty());
-        url.path_segments_mut()
-            .ok()?
-            .pop_if_empty()
-            .extend(prefix.chain(["tasks", TASK]));
-        Fetch::get(purpose, url)
-    };
-    Some(if is_older {
-        request
-    } else {
-        request.header("a2a-version", interface.version)
+    let request = Dialect::of(card)?.request(&Wish::Get("mcp-assay-no-such-task"))?;
+    Some(Fetch {
+        purpose: "an unknown A2A task".into(),
+        ..request.into()
     })
 }

@@ -20,6 +20,7 @@ use super::tls::{self, CertificateRecorder};
 use crate::evidence::Certificate;
 use crate::model::plumbing::{lock, millis};
 use crate::model::{InputError, Redirect, input};
+use crate::protocol::a2a::message;
 use crate::protocol::exchange::{Exchange, Failure, Sent};
 use crate::protocol::limits;
 use crate::secrets::REDACTED;
@@ -97,6 +98,17 @@ impl Fetch {
             .retain(|(known, _)| !known.eq_ignore_ascii_case(name));
         self.headers.push((name.to_owned(), value.to_owned()));
         self
+    }
+}
+
+impl From<message::Request> for Fetch {
+    fn from(request: message::Request) -> Self {
+        let fetch = match request.body {
+            Value::Null => Self::get(&request.purpose, request.url),
+            body => Self::post(&request.purpose, request.url, body),
+        };
+        let headers = request.headers.iter();
+        headers.fold(fetch, |fetch, (name, value)| fetch.header(name, value))
     }
 }
 

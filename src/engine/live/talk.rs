@@ -123,20 +123,12 @@ impl Turn<'_> {
             .dialect
             .request(&wish)
             .ok_or("the card's interface has no usable URL")?;
-        let fetch = match request.body {
-            Value::Null => Fetch::get(&request.purpose, request.url),
-            body => Fetch::post(&request.purpose, request.url, body),
-        };
-        let fetch = request
-            .headers
-            .iter()
-            .fold(fetch, |fetch, (name, value)| fetch.header(name, value));
         let fetch = Fetch {
             // They go only to the target's own origin, wherever the card points.
             credentials: true,
             most_bytes: limits::REPLY_BYTES,
             timeout: Some(timeout),
-            ..fetch
+            ..request.into()
         };
         let (wire, enough) = (self.wire, cancel.child_token());
         // A task that is taken up again may at first still say that it waits.

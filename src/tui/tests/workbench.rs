@@ -429,7 +429,10 @@ fn a_config_that_now_runs_something_else_is_confirmed_first() {
     let input = reloaded(&app, Some("runs other.js"));
     assert!(!is_audited(update(&mut app, input)) && is_audited(press(&mut app, "y")));
     let input = reloaded(&app, Some("runs other.js"));
+    app.confines_all = true;
     assert!(is_audited(update(&mut app, input)));
+    // These settings no longer ask for the sandbox.
+    assert!(app.target().unwrap().is_sandboxed);
 }
 
 #[test]

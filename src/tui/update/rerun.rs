@@ -52,11 +52,13 @@ pub fn reloaded(
 
 pub fn with(app: &mut App, reloaded: Reloaded) -> Vec<Effect> {
     let Reloaded {
-        target,
+        mut target,
         risk,
         settings,
         named,
     } = reloaded;
+    // No edit of a file lets out a command that was confined.
+    target.is_sandboxed |= app.confines_all;
     // A command has to start afresh. A server at a URL runs on, and so may its session.
     let is_the_same = app
         .target()
