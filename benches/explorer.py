@@ -120,7 +120,8 @@ def result() -> None:
         empty = slowest_key_in_a_result(url, "none", b"returned")
         for query, kind in kinds.items():
             large = slowest_key_in_a_result(url, query, b"MB")
-            row(f"the slowest key, in a 10 MB result of {kind}", f"{large:.1f} ms", f"{large / empty:.1f}x an empty one")
+            ratio = f"{large / empty:.1f}x an empty one"
+            row(f"the slowest key, in a 10 MB result of {kind}", f"{large:.1f} ms", ratio)
 
 
 def history() -> None:
