@@ -8,7 +8,7 @@ use std::collections::HashSet;
 use std::io;
 use std::net::{self, IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock, mpsc};
 use std::time::{Duration, Instant};
 
 use rustix::net::{AddressFamily, RecvFlags, SendFlags, SocketType};
@@ -58,6 +58,8 @@ pub struct Traffic {
     destinations: Mutex<Vec<Destination>>,
     /// The refused connections that are still being listened to.
     unread: AtomicUsize,
+    /// The outside thread, once it takes connections.
+    listener: OnceLock<Handle>,
 }
 
 pub struct Network {
@@ -80,6 +82,7 @@ impl Network {
             names: Mutex::default(),
             destinations: plan.destinations.clone().into(),
             unread: 0.into(),
+            listener: OnceLock::new(),
         });
         let _on_its_thread = outside.enter();
         outside.spawn(
@@ -171,6 +174,7 @@ impl Network {
 
     fn listen(&self, at: SocketAddr, is_a_stream: bool, peer: &Peer) -> io::Result<()> {
         let (_on_its_thread, traffic, peer) = (self.outside.enter(), self.traffic(), peer.clone());
+        traffic.listener.get_or_init(|| self.outside.clone());
         match is_a_stream {
             true => self.outside.spawn(traffic.accept(streams_at(at)?, peer)),
             false => self.outside.spawn(traffic.receive(datagrams_at(at)?, peer)),
@@ -219,10 +223,25 @@ impl Traffic {
 
     /// Until what was sent on refused connections has been read.
     pub fn wait_for_it(&self) {
+        self.let_the_listener_catch_up();
         let started = Instant::now();
         while self.unread.load(Ordering::Relaxed) > 0 && started.elapsed() < SILENCE * 2 {
             std::thread::sleep(Duration::from_millis(1));
         }
+    }
+
+    /// A connection counts as unread only once it is accepted, which a busy machine puts off.
+    fn let_the_listener_catch_up(&self) {
+        let Some(listener) = self.listener.get() else {
+            return;
+        };
+        let (done, caught_up) = mpsc::channel();
+        listener.spawn(async move {
+            // While this sleeps, the thread serves every socket that is ready.
+            tokio::time::sleep(Duration::from_millis(1)).await;
+            _ = done.send(());
+        });
+        _ = caught_up.recv_timeout(SILENCE * 5);
     }
 
     async fn serve_names(self: Arc<Self>, socket: UdpSocket) {
