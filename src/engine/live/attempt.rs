@@ -19,6 +19,7 @@ use crate::model::text::clip;
 use crate::protocol::answer::{Answer, Kind, Reading};
 use crate::protocol::exchange::{Exchange, Failure};
 use crate::protocol::{schema, tool, x402};
+use crate::secrets::Masker;
 use crate::secrets::argument::learn_secrets;
 use crate::session::Request;
 use crate::setup::cases::{Draft, Subject};
@@ -122,11 +123,7 @@ pub async fn run(
     Outcome {
         end_of_the_session: end_of_the_session(connection, answer.last())
             .map(|cause| masker.text(&cause)),
-        ending: match ending {
-            Ending::Error(said) => Ending::Error(masker.text(&said)),
-            Ending::Unanswered(cause) => Ending::Unanswered(masker.text(&cause)),
-            other => other,
-        },
+        ending: masked(ending, masker),
         elapsed_ms: answer.elapsed_ms().saturating_sub(millis(waited)),
         bytes: if reply.is_null() {
             0
@@ -183,5 +180,35 @@ fn ending(answer: &Answer, reading: &Reading) -> Ending {
         )),
         _ if answer.is_error() => Ending::Error(said()),
         _ => Ending::Unanswered(answer.failure()),
+    }
+}
+
+/// A price quotes the server too: the names of its asset and its network.
+fn masked(ending: Ending, masker: &Masker) -> Ending {
+    match ending {
+        Ending::Error(said) => Ending::Error(masker.text(&said)),
+        Ending::Unanswered(cause) => Ending::Unanswered(masker.text(&cause)),
+        Ending::Price(price) => Ending::Price(masker.text(&price)),
+        Ending::Answered | Ending::Cancelled => ending,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_ending_repeats_a_secret() {
+        let (masker, secret) = (Masker::default(), "correct-horse-battery");
+        learn_secrets(&masker, &json!({"password": secret}));
+        for ending in [Ending::Error, Ending::Unanswered, Ending::Price] {
+            let shown = masked(ending(format!("5 units of {secret}")), &masker);
+            let (Ending::Error(text) | Ending::Unanswered(text) | Ending::Price(text)) = shown
+            else {
+                panic!("the ending changed its kind");
+            };
+            assert!(text.starts_with("5 units of "), "{text}");
+            assert!(!text.contains(secret), "{text}");
+        }
     }
 }
