@@ -19,23 +19,25 @@ use crate::tui::{self, Configured, Entry, Reader, Watch};
 /// The target that the flags give, which may be one that a config file names.
 pub fn target(args: &AuditArgs, config: &Config) -> Result<Option<Target>, InputError> {
     let (target, risk) = unconfirmed(args, config)?;
-    let name = args.target.url.as_deref().unwrap_or_default();
-    match risk {
-        Some(risk)
-            if !consent(
-                &format!("The project's config says that {name} {risk}"),
-                false,
-            ) =>
-        {
-            Err(InputError::new(format!(
-                "{name} {risk}; pass --yes to allow it"
-            )))
-        }
-        _ => Ok(target),
-    }
+    agree_to(risk.as_deref(), args)?;
+    Ok(target)
 }
 
-/// The same, and why the user has to agree to it first, if they have to.
+fn agree_to(risk: Option<&str>, args: &AuditArgs) -> Result<(), InputError> {
+    let Some(risk) = risk else {
+        return Ok(());
+    };
+    let name = args.target.url.as_deref().unwrap_or_default();
+    let question = format!("The project's config says that {name} {risk}");
+    if consent(&question, false) {
+        return Ok(());
+    }
+    Err(InputError::new(format!(
+        "{name} {risk}; pass --yes to allow it"
+    )))
+}
+
+/// The target, and why the user has to agree to it first, if they have to.
 fn unconfirmed(
     args: &AuditArgs,
     config: &Config,
@@ -105,7 +107,8 @@ pub async fn run(mut args: AuditArgs, explorer: Option<ExplorerArgs>) -> Result<
     if let Some(path) = &args.fleet.from {
         return fleet::run(path, &args, settings).await;
     }
-    let target = target(&args, &config)?;
+    let (target, risk) = unconfirmed(&args, &config)?;
+    agree_to(risk.as_deref(), &args)?;
     let Some(explorer) = explorer.filter(|_| wants_explorer(&args.output)) else {
         return audit::run(target.ok_or_else(missing)?, settings, &args.output).await;
     };
@@ -124,11 +127,7 @@ pub async fn run(mut args: AuditArgs, explorer: Option<ExplorerArgs>) -> Result<
             .as_ref()
             .is_some_and(|card| card == "-" || card.starts_with("/dev/"));
     let configured = Configured {
-        risk: if reads_a_pipe {
-            None
-        } else {
-            unconfirmed(&args, &config)?.1
-        },
+        risk: risk.filter(|_| !reads_a_pipe),
         target,
         settings,
         named: named(config),

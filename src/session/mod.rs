@@ -1,8 +1,8 @@
 //! One open conversation with a server, in either era and on any transport.
 //!
 //! An audit's probes [`send`](Session::send) messages and look at whatever comes back. The explorer
-//! is [`asking`](Session::asking), as a client is: it can cancel, and what the server wants to know first
-//! is answered.
+//! is [`asking`](Session::asking), as a client is: it can cancel, and what the server wants to
+//! know first is answered.
 
 mod announcements;
 mod asking;

@@ -126,9 +126,7 @@ impl Runner {
     /// Returns once the session is over, and leaves no process behind.
     pub async fn run(self, target: Target, settings: Settings, served: Option<Served>) {
         let outlet = self.outlet.clone();
-        // Once the wire is stopped nothing more is sent, so that has to wait until the server is
-        // told of a cancellation.
-        let cause = match outlet.wire(target, settings, CancellationToken::new()) {
+        let cause = match outlet.wire(target, settings) {
             Ok(wire) => self
                 .on(&wire, served)
                 .await

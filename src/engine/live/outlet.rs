@@ -36,12 +36,7 @@ impl Outlet {
     }
 
     /// A wire whose every exchange comes out here.
-    pub fn wire(
-        &self,
-        target: Target,
-        mut settings: Settings,
-        stop: CancellationToken,
-    ) -> Result<Arc<Wire>, InputError> {
+    pub fn wire(&self, target: Target, mut settings: Settings) -> Result<Arc<Wire>, InputError> {
         settings.settle_timeouts();
         settings.is_attended = true;
         // The wire makes its own masker, and goes on teaching it.
@@ -54,6 +49,9 @@ impl Outlet {
                 outlet.tell(News::Exchange(Box::new(record)));
             }
         };
+        // A stopped wire sends nothing, not even a cancellation, so it does not stop with the
+        // user's own token.
+        let stop = CancellationToken::new();
         let wire = Wire::new(target, settings, stop, Arc::new(Unattended), on_record)?;
         masker.get_or_init(|| wire.masker.clone());
         Ok(wire)

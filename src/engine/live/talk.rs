@@ -32,10 +32,7 @@ impl Talk {
         outlet: Outlet,
         cancel: CancellationToken,
     ) {
-        let failure = match (
-            outlet.wire(target, settings, CancellationToken::new()),
-            Dialect::of(&self.card),
-        ) {
+        let failure = match (outlet.wire(target, settings), Dialect::of(&self.card)) {
             (Err(error), _) => Some(error.to_string()),
             (_, None) => Some("the card names no interface over JSON-RPC or HTTP+JSON".into()),
             (Ok(wire), Some(dialect)) => {

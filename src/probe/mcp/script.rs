@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use serde_json::{Value, json};
+use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
 use super::calls::{cancel, capable, trial, wrong};
 use super::prober::{EvidenceSink, Prober, Role};
 use super::{intrusive, lists, other_clients, second_looks};
 use crate::evidence::probes::{self, Intent, sampled_resources};
-use crate::evidence::{Conversation, List, Profile, Seen};
+use crate::evidence::{Conversation, List, Seen};
 use crate::model::{Layer, StageState, Transport};
 use crate::probe::Context;
 use crate::session::Session;
@@ -56,14 +56,7 @@ pub async fn converse(context: &Arc<Context>, session: Session, role: Role) -> E
 
 /// Adds the conversation to the evidence, with all that its opening already settles.
 fn begin(context: &Arc<Context>, session: Session, role: Role) -> Prober {
-    let profile = Profile {
-        revision: session.connection.revision(),
-        transport: session.connection.transport(),
-        capabilities: session
-            .opening
-            .result()
-            .map_or(Value::Null, |result| result["capabilities"].clone()),
-    };
+    let profile = session.profile();
     let conversation = Conversation {
         configured_name: context.wire.target.name.clone(),
         ..Conversation::new(profile.clone(), session.opening.clone())

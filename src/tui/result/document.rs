@@ -439,7 +439,8 @@ fn ending_of(media_type: &str) -> String {
         .to_owned()
 }
 
-/// The content blocks of a result, each with its pointer. An embedded resource stands for its block.
+/// The content blocks of a result, each with its pointer. An embedded resource stands for its
+/// block.
 fn blocks(reply: &Value) -> Vec<(String, &Value)> {
     let mut found = Vec::new();
     for (list, inner) in [("content", ""), ("contents", ""), ("messages", "/content")] {

@@ -41,7 +41,8 @@ pub enum Dialog {
         scroll: usize,
         form: Box<Form>,
     },
-    /// An address from the server. With a `question`, the server waits to hear whether it is opened.
+    /// An address from the server. With a `question`, the server waits to hear whether it is
+    /// opened.
     Visit {
         question: Option<u64>,
         message: String,

@@ -105,8 +105,6 @@ pub struct Workbench {
     /// Of the session, so that one that has been ended cannot paint over the next.
     pub number: u64,
     pub state: SessionState,
-    /// Those of this session.
-    pub tries_made: usize,
     pub bench: Option<Bench>,
     /// The last of each item, and those that are not done, in the order in which they were made.
     pub tries: Vec<Try>,

@@ -185,7 +185,8 @@ pub fn recall(app: &mut App) {
     app.say(&notice);
 }
 
-/// Asks the server to complete the field in focus, if it offers that and has not been asked the same.
+/// Asks the server to complete the field in focus, if it offers that and has not been asked the
+/// same.
 pub fn complete(app: &mut App) -> Vec<Effect> {
     let mcp = app.report().and_then(|report| report.entries.mcp.as_ref());
     let is_offered = mcp.is_some_and(|mcp| mcp.capabilities.has("completions"));

@@ -22,7 +22,7 @@ pub fn open(app: &mut App) -> Vec<Effect> {
         mcp.and_then(|mcp| Some((Revision::parse(mcp.revisions.first()?)?, mcp.transport?)));
     let number = app.next_number();
     let workbench = &mut app.workbench;
-    (workbench.number, workbench.state, workbench.tries_made) = (number, SessionState::Opening, 0);
+    (workbench.number, workbench.state) = (number, SessionState::Opening);
     // What a server writes as it starts is no edit, so the watch waits for it.
     vec![
         Effect::Watch(None),
@@ -110,7 +110,6 @@ pub fn send_next(app: &mut App) -> Vec<Effect> {
         request: next.request.clone(),
         is_watched: next.cause == Cause::Asked,
     }));
-    app.workbench.tries_made += 1;
     effects
 }
 

@@ -35,7 +35,7 @@ pub fn hear(app: &mut App, number: u64, news: News) -> Vec<Effect> {
             let known = app
                 .report_mut()
                 .and_then(|report| report.entries.behaviour.as_mut());
-            for known in known.into_iter() {
+            if let Some(known) = known {
                 let new = Vec::from_iter(
                     seen.events
                         .iter()
@@ -45,10 +45,11 @@ pub fn hear(app: &mut App, number: u64, news: News) -> Vec<Effect> {
                 known.events.extend(new);
             }
         }
-        News::Progress(progress) => workbench
-            .in_flight()
-            .into_iter()
-            .for_each(|it| it.progress = Some(progress.clone())),
+        News::Progress(progress) => {
+            if let Some(running) = workbench.in_flight() {
+                running.progress = Some(progress);
+            }
+        }
         News::Task { status, message } => {
             if let Some(running) = workbench.in_flight() {
                 running.task = Some((status, message));
@@ -209,9 +210,9 @@ fn take_list(app: &mut App, list: List, listed: Arc<Vec<Value>>) {
 /// Lays the session's lists over the audit's, and gives the open form its newest schema.
 pub fn show_the_sessions_lists(app: &mut App) {
     for (list, listed) in app.workbench.lists.clone() {
-        app.report_mut()
-            .into_iter()
-            .for_each(|report| live::take_in_list(report, list, &listed));
+        if let Some(report) = app.report_mut() {
+            live::take_in_list(report, list, &listed);
+        }
     }
     app.report_changed();
     let (Some(session), Some(bench)) = (&app.session, &mut app.workbench.bench) else {
