@@ -20,6 +20,9 @@ use crate::protocol::limits;
 use crate::protocol::mcp::is_request;
 use crate::sandbox::Watch;
 
+/// A command may log without end.
+const LONGEST_CATCHING_UP: Duration = Duration::from_secs(2);
+
 /// How long a server gets to exit once its input is closed.
 pub const EXIT_WAIT: Duration = Duration::from_secs(2);
 /// How long the pipes get to drain after the process has gone.
@@ -51,6 +54,8 @@ pub struct Process {
     pub watch: Option<Arc<Watch>>,
     input: Input,
     log: Arc<Mutex<Log>>,
+    /// Each is answered once the log holds all that has been written.
+    catch_up: mpsc::UnboundedSender<oneshot::Sender<()>>,
     stop: Mutex<Option<(oneshot::Sender<Duration>, JoinHandle<Ending>)>>,
 }
 
@@ -95,7 +100,8 @@ impl Process {
         ));
         let (stop, stopped) = oneshot::channel();
         let log = Arc::new(Mutex::default());
-        let log_reader = tokio::spawn(keep_tail(stderr, log.clone()));
+        let (catch_up, waiting) = mpsc::unbounded_channel();
+        let log_reader = tokio::spawn(keep_tail(stderr, log.clone(), waiting));
         let supervisor = tokio::spawn(supervise(
             child,
             input.clone(),
@@ -109,12 +115,20 @@ impl Process {
             watch,
             input,
             log,
+            catch_up,
             stop: Mutex::new(Some((stop, supervisor))),
         })
     }
 
     pub fn logged_bytes(&self) -> usize {
         lock(&self.log).total
+    }
+
+    /// Waits for the log's reader, which a busy machine can leave behind the reader of answers.
+    pub async fn wait_for_the_log(&self) {
+        let (done, caught_up) = oneshot::channel();
+        _ = self.catch_up.send(done);
+        _ = tokio::time::timeout(LONGEST_CATCHING_UP, caught_up).await;
     }
 
     pub fn logged_since(&self, bytes: usize) -> String {
@@ -186,9 +200,24 @@ async fn read_messages(
     }
 }
 
-async fn keep_tail(mut stderr: impl AsyncRead + Unpin, log: Arc<Mutex<Log>>) {
+async fn keep_tail(
+    mut stderr: impl AsyncRead + Unpin,
+    log: Arc<Mutex<Log>>,
+    mut waiting: mpsc::UnboundedReceiver<oneshot::Sender<()>>,
+) {
     let mut chunk = vec![0; 16 * 1024];
-    while let Ok(length @ 1..) = stderr.read(&mut chunk).await {
+    loop {
+        let read = tokio::select! {
+            biased;
+            read = stderr.read(&mut chunk) => read,
+            Some(done) = waiting.recv() => {
+                _ = done.send(());
+                continue;
+            }
+        };
+        let Ok(length @ 1..) = read else {
+            return;
+        };
         let Log { tail, total } = &mut *lock(&log);
         *total += length;
         tail.extend(&chunk[..length]);
@@ -296,6 +325,18 @@ mod tests {
     fn wire() -> Arc<Wire> {
         let target = Target::command(["cat"]).unwrap();
         Wire::for_errand(target, Settings::default(), Default::default()).unwrap()
+    }
+
+    #[tokio::test]
+    async fn the_log_is_read_up_to_date_when_it_is_asked_for() {
+        let (mut stderr, pipe) = tokio::io::duplex(64);
+        let ((catch_up, waiting), log) = (mpsc::unbounded_channel(), Arc::default());
+        let (done, caught_up) = oneshot::channel();
+        stderr.write_all(b"ValueError\n").await.unwrap();
+        catch_up.send(done).unwrap();
+        tokio::spawn(keep_tail(pipe, Arc::clone(&log), waiting));
+        caught_up.await.unwrap();
+        assert_eq!(lock(&log).tail, b"ValueError\n");
     }
 
     /// More threads than cores, so that a child often exits while the thread that closed its input

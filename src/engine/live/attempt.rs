@@ -71,6 +71,7 @@ pub async fn run(
         };
     };
 
+    connection.wait_for_the_log().await;
     let mut reading = Reading::of(tool, &answer, &connection.logged_since(logged));
     // A request to stop comes from outside, and is no doing of the tool's.
     let was_asked_to_stop = |cause: &str| {

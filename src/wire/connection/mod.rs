@@ -194,6 +194,13 @@ impl Connection {
         self.process().map_or(0, Process::logged_bytes)
     }
 
+    /// Until all that a command has written to standard error so far has been read.
+    pub async fn wait_for_the_log(&self) {
+        if let Some(process) = self.process() {
+            process.wait_for_the_log().await;
+        }
+    }
+
     pub fn logged_since(&self, bytes: usize) -> String {
         self.process()
             .map(|process| process.logged_since(bytes))

@@ -138,8 +138,9 @@ impl<'s> Caller<'s> {
             && connection.transport() == Transport::Stdio
             && is_withheld(&answer.text(), name)
         {
-            // By the next answer, what was logged before this one has been read.
+            // By the next answer, what was logged before this one has been written.
             self.ping().await;
+            connection.wait_for_the_log().await;
             log = connection.logged_since(logged);
         }
         let mut reading = Reading::of(plan.tool, &answer, &log);
